@@ -55,6 +55,12 @@ def quoted(value: object, width: int = 60) -> str:
     return f"'{text}'" if len(text) <= width else f"'{text[: width - 3]}...'"
 
 
+def in_full(value: float) -> str:
+    """A number with the digits that tell it from any other, such as the limit that it passes."""
+    whole = abs(value) <= 1e16 and value == int(value)
+    return f"{int(value):,}" if whole else repr(float(value))
+
+
 def listed(names: Iterable[object], most: int = 12) -> str:
     shown = [str(name) for name in islice(names, most + 1)]
     return ", ".join(shown if len(shown) <= most else [*shown[:most], "..."])

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from hyptest_cli.cli.options import Dialect, ExitCode, Output
+from hyptest_cli.cli.options import Dialect, ExitCode, Output, finish
 from hyptest_cli.cli.significance_options import Alpha, Text, flag, settings_of
+from hyptest_cli.gate import Gate
 
 
 def adjust(
@@ -43,5 +44,5 @@ def adjust(
         writer.write(size, results, given)
     for note in rows.notes:
         tell(note)
-    if exit_code and rows.rejected:
-        raise typer.Exit(1)
+    if exit_code:
+        finish([Gate(rows.rejected, rows.untested)])

@@ -118,7 +118,7 @@ def run_and_exit() -> None:
         status = _fail("the machine ran out of memory.", 3)
     except OSError as error:
         status = _fail(f"{error.filename or 'input or output'}: {error.strerror or error}.", 2)
-    except Exception as error:
+    except BaseException as error:  # a panic in polars is no Exception
         if debugging:
             raise
         status = _fail(f"a fault in hyptest: {error!r}. HYPTEST_DEBUG=1 shows where.", 3)

@@ -33,7 +33,7 @@ def bare_problem(document: "Document", *set_aside: str) -> "Problem":
 
 
 def read_beside_data(flags: SpecFlags, spec: str, data: str) -> "Document":
-    """The spec of a command whose --delimiter, --decimal and --encoding describe its data."""
+    """The spec of a command whose --delimiter, --header and the like describe its data."""
     if spec == data == "-":
         raise InputError(
             "the spec and the data cannot both be standard input. Name a file for one."

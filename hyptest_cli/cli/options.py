@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import typer
 
 from hyptest_cli.errors import InputError
+from hyptest_cli.gate import Gate, is_tripped
 
 
 class Output(NamedTuple):
@@ -43,11 +44,25 @@ class Dialect(NamedTuple):
         str | None,
         typer.Option(metavar="NAME", help="The files' encoding, such as cp1252. Default: UTF-8."),
     ] = None
+    header: Annotated[
+        bool | None,
+        typer.Option("--header/--no-header", help="Whether the first row names the columns."),
+    ] = None
+    missing: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="A text that means a missing value. Repeatable."),
+    ] = None
 
 
 ExitCode = Annotated[
-    bool, typer.Option("--exit-code", help="Exit with status 1 if a null is rejected.")
+    bool, typer.Option("--exit-code", help="Status 1 if a null is rejected; 2 if none could be.")
 ]
+
+
+def finish(gates: Iterable[Gate]) -> None:
+    """End with the status that --exit-code asks for."""
+    if is_tripped(gates):
+        raise typer.Exit(1)
 
 
 def _writable(path: str | None) -> str | None:

@@ -23,7 +23,7 @@ class Design(NamedTuple):
     delta: Annotated[Text, flag("X", "The effect in the data's units.")] = None
     sigma: Annotated[Text, flag("X", "The standard deviation, for --delta.")] = None
     sd: Annotated[Text, flag("X", "The same as --sigma.")] = None
-    p0: Annotated[Text, flag("P", "The null's or baseline proportion. Default: 0.5.")] = None
+    p0: Annotated[Text, flag("P", "The baseline, or the null's proportion (0.5).")] = None
     p1: Annotated[Text, flag("P", "The true proportion.")] = None
     n: Annotated[Text, flag("N", "The size of each group.", "--n")] = None
     power: Annotated[Text, flag("P", "The chance of detecting the effect.")] = None

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from hyptest_cli.cli.options import Dialect, ExitCode, Output, Plot
+from hyptest_cli.cli.options import Dialect, ExitCode, Output, Plot, finish
 from hyptest_cli.errors import InputError, under
 from hyptest_cli.significance.settings import NUMBERS, Settings
 
@@ -36,6 +36,10 @@ class Raw(NamedTuple):
     )
     levels: Annotated[Text, flag("A,B", "The groups to compare, in order.")] = None
     by: Annotated[list[str] | None, flag("COL", "Run a test for each value of this column.")] = None
+    weight: Annotated[Text, flag("COL", "How many observations each row stands for.")] = None
+    no_weight: Annotated[bool, typer.Option("--no-weight", help="Each row is one observation.")] = (
+        False
+    )
     adjust: Annotated[Text, flag("METHOD", "For many: holm, bonferroni, sidak, bh or by.")] = None
 
 
@@ -74,7 +78,11 @@ def _given(flags: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in flags.items():
         if hasattr(value, "_asdict"):
             yield from _given(value._asdict())
+        elif key == "header":  # the one switch that has a meaning when it is off
+            yield key, value
         elif value not in (None, False, [], ()):
+            if key == "mu0":
+                yield "mu0_text", value.strip()
             yield key, _number(value, key) if key in NUMBERS else value
 
 
@@ -102,10 +110,14 @@ def deliver(work: Callable[[Settings], Any], settings: Settings, delivery: Deliv
 
         save_plot(result, plot)
     if hasattr(result, "records"):
-        from hyptest_cli.report.many_tests import write_many
+        from hyptest_cli.report.many_tests import write_many, written
         from hyptest_cli.report.rows import default_style
 
-        rejected = write_many(result, output.style(default_style()), output.get, exit_code)
+        rows = result, output.style(default_style()), output.get
+        if exit_code:
+            finish([result.gate(written(*rows))])
+        else:
+            write_many(*rows)
     else:
         if output.style() == "table":
             from hyptest_cli.report.significance import show_result
@@ -115,9 +127,8 @@ def deliver(work: Callable[[Settings], Any], settings: Settings, delivery: Deliv
             from hyptest_cli.report.records import write_records
 
             write_records([result.record()], output.style(), output.get)
-        rejected = exit_code and result.value("reject")
-    if rejected:
-        raise typer.Exit(1)
+        if exit_code:
+            finish([result.gate()])
 
 
 def run_test(test: str, delivery: Delivery, *groups: Any, **flags: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from hyptest_cli.cli.options import ExitCode, Output, Plot
+from hyptest_cli.cli.options import ExitCode, Output, Plot, finish
 from hyptest_cli.cli.spec_options import SpecFlags
 from hyptest_cli.errors import InputError
 
@@ -26,7 +26,7 @@ def solve(
       hyptest solve bpsk.yaml --set ebn0_db=9 --priors 0.7,0.3
     """
     from hyptest_cli.report.results import write_results
-    from hyptest_cli.spec.solving import records_of, solve_document
+    from hyptest_cli.spec.solving import solve_document
 
     style = output.style()
     documents = [document for spec in specs for document in flags.read(spec)]
@@ -38,5 +38,5 @@ def solve(
 
         save_plot(results[0], plot)
     write_results(results, style, output.get)
-    if exit_code and any(r.get("reject") for result in results for r in records_of(result)):
-        raise typer.Exit(1)
+    if exit_code:
+        finish(result.gate() for result in results if hasattr(result, "gate"))

@@ -86,6 +86,8 @@ class SpecFlags(NamedTuple):
 
         changes = self.changes()
         dialect = {key: value for key, value in self.dialect._asdict().items() if value}
+        if self.dialect.header is not None:
+            dialect["header"] = str(self.dialect.header)
         documents = read_documents(path, self.dialect.encoding)
         stated = (document.content.get("parameters") for document in documents)
         owned = [names if isinstance(names, dict) else {} for names in stated]

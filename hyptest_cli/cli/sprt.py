@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from hyptest_cli.cli.detector_options import Columns, Data, bare_problem, read_beside_data
-from hyptest_cli.cli.options import Dialect, ExitCode, Output
+from hyptest_cli.cli.options import Dialect, ExitCode, Output, finish
 from hyptest_cli.cli.spec_options import Overrides, Spec, SpecFlags
 from hyptest_cli.errors import under
+from hyptest_cli.gate import Gate
 
 # They describe a rule on a fixed number of samples.
 _SET_ASIDE = ("criterion", "alpha", "samples", "deterministic")
@@ -69,5 +70,5 @@ def sprt(
         show_sequential(test, record["notes"])
     else:
         write_records([record], style, output.get)
-    if exit_code and record["reject"]:
-        raise typer.Exit(1)
+    if exit_code:
+        finish([Gate(record["reject"], int(not test.could_reject()))])

@@ -20,11 +20,14 @@ def _spell(error: UnicodeError) -> tuple[str, int]:
 
 
 def prepare_streams() -> None:
-    """Files and pipes get UTF-8, as hyptest reads it. A terminal keeps its own encoding."""
+    """Files and pipes get UTF-8, as hyptest reads it. A terminal keeps its own encoding.
+
+    Lines end in a line feed on Windows too, as those do that polars writes.
+    """
     codecs.register_error("hyptest.spell", _spell)
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) is None:  # closed by the caller
             setattr(sys, name, stream := open(os.devnull, "w"))  # noqa: SIM115
         if isinstance(stream, io.TextIOWrapper):
             encoding = None if stream.isatty() else "utf-8"
-            stream.reconfigure(encoding=encoding, errors="hyptest.spell")
+            stream.reconfigure(encoding=encoding, errors="hyptest.spell", newline="\n")

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hyptest_cli.data.block import Block, Labels
-from hyptest_cli.data.layout import TRUTHS, Hints
+from hyptest_cli.data.block import Block
+from hyptest_cli.data.dialect import TRUTHS, Hints
+from hyptest_cli.data.labels import Labels
 from hyptest_cli.data.many import Many, Part, Rows, run_rows
-from hyptest_cli.data.table import Table, open_table
+from hyptest_cli.data.reader import open_table
+from hyptest_cli.data.table import Table
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.numerics.logspace import Ints
 from hyptest_cli.significance.outcome import FIELDS, first_case
@@ -85,7 +87,7 @@ def _worded(block: Block, columns: dict[str, int]) -> Iterator[tuple[Ints, dict[
         return
     kinds = np.zeros(len(block), np.intp)
     for place in words.values():
-        codes = block.labels(place, Labels())
+        codes = block.encoded(place, Labels())
         kinds = np.unique(kinds * len(block) + codes, return_inverse=True)[1]
     order = kinds.argsort(kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1):
@@ -126,7 +128,7 @@ def _tested(block: Block, columns: dict[str, int], flags: Settings) -> Rows:
             if (place := columns.get(str(error.key[0]) if error.key else "")) is None:
                 raise
             raise block.refuse(row, error.message, place) from None
-    return Rows(len(block), parts, block.cells())
+    return Rows(len(block), parts, block.cells(columns.values()))
 
 
 def _blocks(s: Settings) -> Iterator[Rows]:

@@ -1,7 +1,7 @@
 """The forms in which a column of a block of rows is held."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ class Cells(NamedTuple):
 
     text: Any  # a list of str, or a polars Series
     numbers: Floats | None = None
+    is_input: bool = False  # whether a result of its name states it again, and so replaces it
 
 
 class JsonText(str):
@@ -37,6 +38,21 @@ class JsonText(str):
 
 # Also a numpy array (NaN is empty), a list, or one value for every row. A tuple is a list value.
 Column = Coded | Whole | Cells | Any
+
+
+def passed_on(given: Mapping[str, Column], results: Collection[str]) -> dict[str, Column]:
+    """The input's columns as they stand before the results. One named like a result is renamed."""
+    fields = {name.casefold() for name in results}
+    taken, kept = fields | {name.casefold() for name in given}, {}
+    for name, cells in given.items():
+        if name.casefold() in fields:
+            if isinstance(cells, Cells) and cells.is_input:
+                continue
+            while name.casefold() in taken:
+                name = f"input_{name}"
+            taken.add(name.casefold())
+        kept[name] = cells
+    return kept
 
 
 def python_values(column: Column, size: int, typed: bool = True) -> list[Any]:

@@ -77,10 +77,8 @@ class Decider:
                 yield Rows(len(block), results, data.cells(block))
             elif results:
                 last = slice((len(block) - self.count - 1) % n, None, n)
-                cells = enumerate(data.cells(block).items())
-                kept = {
-                    name: Cells(c.text[last]) for k, (name, c) in cells if k not in data.columns
-                }
+                cells = data.cells(block).items()
+                kept = {name: Cells(c.text[last]) for name, c in cells if not c.is_input}
                 yield Rows(len(block.lines[last]), results, kept)
         if self.count:
             data.table.notes.append(

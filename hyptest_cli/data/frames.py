@@ -1,24 +1,39 @@
-"""Large blocks, parsed and held by polars. They behave exactly as the small ones do."""
+"""Large blocks, held by polars. They behave exactly as the small ones do."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hyptest_cli.data.block import Block, Labels, Origin
-from hyptest_cli.data.layout import PADDING
-from hyptest_cli.errors import InputError
+from hyptest_cli.data.block import FLOAT_DIGITS, LARGE, Block, Digits, Origin
+from hyptest_cli.data.labels import Labels
+from hyptest_cli.data.splitting import Written
 from hyptest_cli.numerics.logspace import Floats, Ints
 
-_USUALLY_MISSING = ["", "NA", "N/A", "NaN", "nan", "null", "NULL"]
-_PARQUET_ROWS = 150_000
+POLARS_FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+
+_OFTEN_MISSING = ("", "NA", "N/A", "NaN", "nan", "null", "NULL")
 _MOST_OWN_CATEGORY = 2_000_000  # a table this long holds their codes
 
 
+def _was_met(label: str) -> bool:
+    """Whether any column of categories has held it: polars keeps one list of them all."""
+    try:
+        return pl.Categories()[label] is not None
+    except KeyError:
+        return False
+
+
 class FrameBlock(Block):
-    def __init__(self, origin: Origin, columns: Sequence[pl.Series], lines: Any) -> None:
-        super().__init__(origin, columns, lines)
+    def __init__(
+        self,
+        origin: Origin,
+        columns: Sequence[pl.Series],
+        lines: Any,
+        written: Written | None = None,
+    ) -> None:
+        super().__init__(origin, columns, lines, written)
         self._floats: dict[tuple[int, bool], Floats] = {}
         self._categories: dict[int, pl.Series] = {}
         self._two_labels: dict[int, tuple[list[str], Any] | None] = {}
@@ -26,11 +41,15 @@ class FrameBlock(Block):
     def prepare(self, numbers: Collection[int], labels: Collection[int]) -> "FrameBlock":
         """Do ahead, on another thread, the conversions that depend on no other block."""
         for column in numbers:
-            self._as_floats(column, self.origin.numerals.mark == ",")
+            self._as_floats(column, self.origin.numerals.mark(column) == ",")
         for column in labels:
             if self._as_two_labels(column) is None:
                 self._as_categories(column)
         return self
+
+    @staticmethod
+    def _gathered(cells: pl.Series, rows: Ints) -> pl.Series:
+        return cells.gather(rows) if len(cells) else cells  # a column that was not read is empty
 
     def _strings(self, column: int) -> pl.Series:
         return self.columns[column].cast(pl.String).fill_null("")
@@ -39,7 +58,7 @@ class FrameBlock(Block):
         return self._strings(column).to_list()
 
     def cell(self, row: int, column: int) -> str:
-        return self._strings(column)[int(row)]
+        return self.columns[column].slice(int(row), 1).cast(pl.String).fill_null("").first() or ""
 
     def _as_categories(self, column: int) -> pl.Series:
         """Small whole numbers, plainly written, are their own categories: that saves hashing."""
@@ -61,7 +80,7 @@ class FrameBlock(Block):
                     self._two_labels[column] = names, (~first).cast(pl.UInt8).to_numpy()
         return self._two_labels[column]
 
-    def labels(self, column: int, labels: Labels) -> Ints:
+    def encoded(self, column: int, labels: Labels) -> Ints:
         if two := self._as_two_labels(column):
             return labels.encode(two[0]).take(two[1])
         series = self._as_categories(column)
@@ -77,116 +96,78 @@ class FrameBlock(Block):
             codes = known.take(categories)
         return codes
 
+    def _rows_holding(self, column: int, texts: set[str]) -> Ints:
+        if two := self._as_two_labels(column):
+            possible = not texts.isdisjoint(two[0])
+        elif self._as_categories(column).dtype.is_integer():
+            possible = any(map(str.isdigit, texts))
+        else:
+            possible = any(map(_was_met, texts))
+        if not possible:
+            return np.empty(0, np.intp)
+        return self._strings(column).is_in(list(texts)).arg_true().to_numpy().astype(np.intp)
+
+    def _emptied(self, column: int, rows: Ints) -> pl.Series:
+        return self._strings(column).clone().scatter(rows, "")
+
+    def _pointed(self, column: int, comma: bool) -> pl.Series:
+        """The text with the column's decimal mark as a point, and the other mark spoilt."""
+        cells = self.columns[column].cast(pl.String)
+        if not comma:
+            return cells
+        return cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+
     def _as_floats(self, column: int, comma: bool) -> Floats:
         """The plain numbers; whatever needs a closer look is not finite."""
         if (column, comma) not in self._floats:
             cells = self.columns[column]
-            if not cells.dtype.is_numeric():
-                cells = cells.cast(pl.String)
-                if comma:
-                    cells = cells.str.replace(".", "?", literal=True)
-                    cells = cells.str.replace(",", ".", literal=True)
+            cells = cells if cells.dtype.is_numeric() else self._pointed(column, comma)
             self._floats[column, comma] = cells.cast(pl.Float64, strict=False).to_numpy()
         return self._floats[column, comma]
 
-    def _read_numbers(self, column: int) -> Floats:
-        mark = self.origin.numerals.mark
-        values = self._as_floats(column, mark == ",")
+    def _first_marked(self, column: int) -> str | None:
+        if (cells := self.columns[column]).dtype != pl.String:
+            return None
+        marked = cells.str.contains(".", literal=True) | cells.str.contains(",", literal=True)
+        missing = self.origin.numerals.missing
+        return next((cell for cell in cells.filter(marked) if cell not in missing), None)
+
+    def _read_numbers(self, column: int, infinite: bool) -> Floats:
+        numerals = self.origin.numerals
+        values = self._as_floats(column, numerals.mark(column) == ",")
         odd = ~np.isfinite(values)
-        if mark is None and self.columns[column].dtype == pl.String:
-            points = self._strings(column).str.contains(".", literal=True)
-            odd[points.arg_true().head(1).to_numpy()] = True  # the first settles the mark
+        if numerals.mark(column) is None and self._first_marked(column):
+            odd[:] = True  # the mark is in doubt
         if odd.any():
             rows = np.flatnonzero(odd)
             cells = self.columns[column].gather(rows).cast(pl.String).fill_null("")
-            unusual = ~cells.is_in(_USUALLY_MISSING)
+            unusual = ~cells.is_in([text for text in _OFTEN_MISSING if text in numerals.missing])
             rows, values = rows[unusual.to_numpy()], values.copy()
-            values[rows] = self._read_each(column, rows, cells.filter(unusual).to_list())
+            values[rows] = self._read_each(column, rows, cells.filter(unusual).to_list(), infinite)
         return values
 
+    def digits(self, column: int) -> Digits | None:
+        return None if self.columns[column].dtype.is_float() else super().digits(column)
 
-def _is_blank(cells: pl.Series) -> pl.Series:
-    return (cells.str.len_bytes() == 0).fill_null(True)
+    def _residues(self, column: int, rows: Ints) -> tuple[Floats, Any]:
+        """A large number's whole part is compared in integers, and its fraction in floats.
 
-
-def parse_regular(origin: Origin, chunk: bytes, delimiter: str, lines: range) -> FrameBlock | None:
-    """The chunk's rows if each line is blank or one full row; else None, for the careful reader."""
-    width, separator = len(origin.names), delimiter.encode()
-    has_quotes = b'"' in chunk
-    if delimiter == " " or (has_quotes and (b' "' in chunk or chunk.count(b'"') % 2)):
-        return None
-    try:
-        # A header of our own keeps polars from taking the first bytes for compression or a BOM.
-        frame = pl.read_csv(
-            separator.join(b'"%d"' % column for column in range(width)) + b"\n" + chunk,
-            separator=delimiter,
-            schema={str(column): pl.String for column in range(width)},
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    if frame.height != len(lines):
-        return None
-    columns = frame.get_columns()
-    if width > 1 and columns[-1].has_nulls():  # polars pads a short row, so count the separators
-        data = np.frombuffer(chunk, np.uint8)
-        empty = np.count_nonzero(np.diff(np.flatnonzero(data == 10), prepend=-1) == 1)
-        found = np.count_nonzero(data == separator[0])
-        if has_quotes:
-            found -= sum(int(c.str.count_matches(delimiter, literal=True).sum()) for c in columns)
-        if found != (frame.height - empty) * (width - 1):
-            return None
-    padded = b" " in chunk or b"\xa0" in chunk or (delimiter != "\t" and b"\t" in chunk)
-    if padded or has_quotes:
-        columns = [cells.str.strip_chars(PADDING) for cells in columns]
-    if width > 1 and (padded or has_quotes or columns[-1].has_nulls()):
-        blank = _is_blank(columns[-1])
-        for cells in columns[:-1] if blank.any() else ():
-            blank &= _is_blank(cells)
-        if blank.any():
-            kept = lines.start + np.flatnonzero(~blank.to_numpy())
-            return FrameBlock(origin, [cells.filter(~blank) for cells in columns], kept)
-    return FrameBlock(origin, columns, lines)
-
-
-def _flat(cells: pl.Series) -> pl.Series:
-    """Numbers, booleans and text as they are; any other type as its text."""
-    if cells.dtype.is_integer() or cells.dtype in (pl.Float64, pl.Boolean, pl.String):
-        return cells
-    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
-        values = [None if value is None else str(value) for value in cells.to_list()]
-        return pl.Series(values, dtype=pl.String)
-    text = cells.cast(pl.String)
-    return text.cast(pl.Float64) if cells.dtype.is_float() else text
-
-
-class Parquet:
-    def __init__(self, path: str, source: str) -> None:
-        self.source = source
-        try:
-            self.scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-            self.header = self.scan.collect_schema().names()
-            self.rows = self.scan.select(pl.len()).collect().item()
-        except (pl.exceptions.PolarsError, OSError) as error:
-            raise self._damaged(error) from None
-
-    def _damaged(self, error: Exception) -> InputError:
-        cause = str(error).partition("\n")[0]
-        return InputError(
-            f"the Parquet data are damaged: {cause}. Write it again.", where=self.source
-        )
-
-    def blocks(self, origin: Origin, used: Collection[int] | None) -> Iterator[FrameBlock]:
-        """Slice by slice, which bounds memory however slow the consumer is."""
-        wanted = [column for column in range(len(self.header)) if used is None or column in used]
-        step = _PARQUET_ROWS * max(1, 12 // len(wanted))
-        for start in range(0, self.rows, step):
-            try:
-                frame = self.scan.select(pl.nth(wanted)).slice(start, step).collect()
-            except (pl.exceptions.PolarsError, OSError) as error:
-                raise self._damaged(error) from None
-            for part in frame.iter_slices(_PARQUET_ROWS):
-                read = dict(zip(wanted, map(_flat, part.get_columns())))
-                unread = pl.Series(dtype=pl.String)
-                columns = [read.get(column, unread) for column in range(len(self.header))]
-                yield FrameBlock(origin, columns, range(start + 1, start + 1 + part.height))
-                start += part.height
+        That leaves an error of 1e-16. Any other number is worked in decimals, one by one.
+        """
+        values = self.numbers(column)[rows]
+        text = self._pointed(column, self.origin.numerals.mark(column) == ",").gather(rows)
+        sizes, wholes = np.abs(values), np.floor(np.abs(values))
+        if (sizes == wholes).all() and (text.str.len_bytes() < FLOAT_DIGITS - 1).all():
+            return np.zeros(len(rows)), np.zeros(len(rows), bool)  # short and whole: nothing lost
+        whole, fraction = text.str.strip_chars_start("+-").str.split_exact(".", 1).struct.unnest()
+        digits = whole.str.len_bytes() + fraction.str.len_bytes().fill_null(0)
+        exact = digits.to_numpy() > FLOAT_DIGITS - 2 * fraction.is_null().to_numpy()
+        whole = whole.cast(pl.Int64, strict=False)
+        plain = whole.is_not_null() & ~text.str.contains_any(["e", "E"])
+        quick = plain.to_numpy() & (sizes >= LARGE) & (sizes < 2.0**63)
+        fractions = ("0." + fraction.fill_null("0")).cast(pl.Float64, strict=False).to_numpy()
+        steps = whole.fill_null(0).to_numpy() - np.where(quick, wholes, 0).astype(np.int64)
+        residues = np.sign(values) * (steps + (fractions - (sizes - wholes)))
+        if len(slow := np.flatnonzero(~quick)):
+            residues[slow], exact[slow] = super()._residues(column, rows[slow])
+        return residues, exact

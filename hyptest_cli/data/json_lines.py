@@ -1,4 +1,4 @@
-"""Chunks of JSON Lines to blocks. Numbers keep their text, as they do in a CSV file."""
+"""JSON Lines, or an array of objects, as blocks. Numbers keep their text, as in a CSV file."""
 
 import json
 import re
@@ -7,18 +7,27 @@ from typing import Any
 
 from hyptest_cli.data.block import Block, Origin, gathered
 from hyptest_cli.data.columns import JsonText
-from hyptest_cli.data.source import decoded
+from hyptest_cli.data.source import MAX_ARRAY_BYTES, decoded
 from hyptest_cli.errors import InputError, quoted
 
-_decode = json.JSONDecoder(parse_float=JsonText, parse_int=JsonText, parse_constant=str).raw_decode
 _NOTHING = JsonText("")
+_DECODER = json.JSONDecoder(
+    parse_float=JsonText,
+    parse_int=JsonText,
+    parse_constant=lambda name: None if name == "NaN" else name,
+)
+_decode = _DECODER.raw_decode
 _STRING = r'"([^"\\\x00-\x1f]*+)"'
 _SCALAR = r"(?:(-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+|true|false)|null)"
 _MOST_MATCHED = 200  # keys
 
 
-def _objects(chunk: bytes, source: str, first: int) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line, text in enumerate(map(str.strip, decoded(chunk, source, first).split("\n")), first):
+Objects = Iterable[tuple[int, dict[str, Any]]]  # each with its line, or its place in an array
+
+
+def line_objects(chunk: bytes, source: str, first: int) -> Objects:
+    lines = (line for text in decoded(chunk, source, first) for line in text.split("\n"))
+    for line, text in enumerate(map(str.strip, lines), first):
         if not text:
             continue
         try:
@@ -43,15 +52,38 @@ def _cell(value: Any) -> str:
     return _NOTHING if value is None else JsonText(_as_json(value))
 
 
-def json_keys(head: bytes, source: str) -> list[str]:
-    keys: dict[str, Any] = {}
+def array_objects(chunks: Iterable[bytes], source: str) -> Objects:
+    content = bytearray()
+    for chunk in chunks:
+        content += chunk
+        if len(content) > MAX_ARRAY_BYTES:
+            limit = f"the limit of {MAX_ARRAY_BYTES >> 20} MB for a JSON array"
+            raise InputError(f"it is over {limit}. Write an object on each line.", where=source)
     try:
-        for _, row in _objects(head, source, 1):
-            keys |= row
+        items = _DECODER.decode("".join(decoded(bytes(content), source, 1)))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not valid JSON: {error}. Correct it.", where=source) from None
+    for place, item in enumerate(items, 1):
+        if not isinstance(item, dict):
+            message = f"{quoted(_as_json(item))} is not a JSON object. Give one for each row."
+            raise InputError(message, where=f"{source}, item {place}")
+    return list(enumerate(items, 1))
+
+
+def leading(objects: Objects) -> list[tuple[int, dict[str, Any]]]:
+    """The objects above the first bad line, which is refused in its turn, after them."""
+    found: list[tuple[int, dict[str, Any]]] = []
+    try:
+        found.extend(objects)
     except InputError:
-        if not keys:  # otherwise it is refused in its turn, after the rows above it
+        if not found:
             raise
-    return list(keys)
+    return found
+
+
+def json_rows(objects: Objects, keys: list[str]) -> Iterator[tuple[int, list[str]]]:
+    for line, row in objects:
+        yield line, [v if isinstance(v, str) else _cell(v) for v in map(row.get, keys)]
 
 
 def _regular(origin: Origin, keys: list[str], chunk: bytes, first: int) -> Block | None:
@@ -89,8 +121,8 @@ def json_blocks(
     """A key that the first lines lack is refused if it is `wanted`, and otherwise noted."""
     known, asked = set(keys), {name.casefold() for name in wanted}
 
-    def rows(chunk: bytes, first: int) -> Iterator[tuple[int, list[str]]]:
-        for line, row in _objects(chunk, origin.source, first):
+    def checked(chunk: bytes, first: int) -> Objects:
+        for line, row in line_objects(chunk, origin.source, first):
             for key in () if known.issuperset(row) else sorted(row.keys() - known):
                 if key.casefold() in asked:
                     message = f"the first lines lack the key {quoted(key)}. Give it on the first."
@@ -98,10 +130,10 @@ def json_blocks(
                 if len(known) == len(keys):
                     notes.append(f"Keys that the first lines lack, as {quoted(key)}, are not read.")
                 known.add(key)
-            yield line, [v if isinstance(v, str) else _cell(v) for v in map(row.get, keys)]
+            yield line, row
 
     first = 1
     for chunk in chunks:
         block = _regular(origin, keys, chunk, first)
-        yield from [block] if block else gathered(origin, rows(chunk, first))
+        yield from [block] if block else gathered(origin, json_rows(checked(chunk, first), keys))
         first += chunk.count(b"\n")

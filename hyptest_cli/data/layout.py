@@ -1,166 +1,203 @@
-"""What the first lines of a delimited file say: its delimiter, any title, and its header."""
+"""The layout of delimited text: its delimiter, its header, and where its data begin.
 
-import csv
+It is settled once, from the file's head, and both parsers follow it. The head is a fixed number
+of lines, so the same bytes have the same layout however they arrive. For a command that answers
+line by line it ends at the first observation.
+"""
+
 import re
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hyptest_cli.data.numerals import MISSING, is_numeral
+from hyptest_cli.data.delimiter import find_delimiter
+from hyptest_cli.data.header import Reading, column_of
+from hyptest_cli.data.numerals import is_numeral, is_whole
+from hyptest_cli.data.splitting import (
+    QUOTED,
+    Row,
+    Written,
+    head_rows,
+    is_blank,
+    split_line,
+    usual_width,
+)
 from hyptest_cli.errors import InputError, quoted
 
-PADDING = " \t\xa0"
-TRUTHS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0}
-HEAD_LINES = 60
-
-
-class Hints(NamedTuple):
-    """What the caller knows, which tells a header from data where their looks do not."""
-
-    columns: Collection[str] = ()  # names that the user asked for
-    values: Collection[str] = ()  # labels that are data, such as a table's outcomes
-    header: bool = False  # there must be a header, though its names may be numbers
+HEAD_LINES = 1000
+_HEAD_BYTES = 256 << 10  # a head of wide rows ends sooner
+_TITLE_LINES = 60  # these settle the delimiter, and the first observation lies among them
+_SEP = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)  # Excel's way to name the delimiter
 
 
 class Layout(NamedTuple):
     delimiter: str
     width: int
-    header: list[str] | None
     skip: int  # lines before the data
-    titles: list[int]  # the lines taken for a title
+    rows: list[Row]  # the data rows of the head
+    header: list[str] | None = None
+    repeated: list[str] | None = None  # a row to pass over: the header, in files joined by cat
+    numbered: bool = True  # whether the columns may be asked for by their numbers
+    titled: bool = False  # whether text above the header is passed over
 
 
-class _Row(NamedTuple):
-    line: int
-    end: int
-    cells: list[str]
+def head_of(lines: Iterable[str], most: int = HEAD_LINES) -> list[str]:
+    """The lines from which a whole file's layout is settled."""
+    head, filled, size = [], 0, 0
+    for line in lines:
+        head.append(line)
+        if not is_blank(line):
+            filled, size = filled + 1, size + len(line)
+            if filled == most or (size > _HEAD_BYTES and filled > 3):
+                break
+    return head
 
 
-def delimiter_of(flag: str | None) -> str | None:
-    names = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
-    delimiter = names.get(flag or "", flag)
-    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n'):
-        message = f"{quoted(flag)} cannot separate columns. Give one ASCII character, or 'tab'."
-        raise InputError(message, "delimiter")
-    return delimiter
+class Finder(NamedTuple):
+    """Finds the layout of the file `source`. The delimiter and decimal mark are those stated."""
 
+    source: str
+    delimiter: str | None
+    decimal: str | None
+    reading: Reading
 
-def _rows(lines: list[str], delimiter: str) -> list[_Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    rows, end = [], 0
-    try:
-        for cells in reader:
-            row = _Row(end + 1, end := reader.line_num, [cell.strip(PADDING) for cell in cells])
-            if any(row.cells):
-                rows.append(row)
-    except csv.Error:  # reading the data reports it, with its line
-        pass
-    return rows
-
-
-def _width(rows: list[_Row]) -> int:
-    counts = Counter(len(row.cells) for row in rows)
-    return max(counts, key=lambda width: (counts[width], width), default=1)
-
-
-def _is_padded(row: _Row) -> bool:
-    """Whether the tabs that split a row only stand around it, or after its real delimiters."""
-    return all(cell[-1] in ",;" for cell in [*filter(None, row.cells)][:-1])
-
-
-def _delimiter(lines: list[str], decimal: str | None) -> str:
-    """The one that splits most lines alike. Commas lose a tie, since they may be decimal marks."""
-    if decimal == "," and all(is_numeral(row.cells[0]) for row in _rows(lines, ";")[-1:]):
-        return "\t" if _width(_rows(lines, "\t")) > 1 else ";"
-    alike = {}
-    for delimiter in "\t;,":
-        width = _width(rows := _rows(lines, delimiter))
-        padding = delimiter == "\t" and all(map(_is_padded, rows))
-        if width > 1 and not padding:
-            alike[delimiter] = sum(len(row.cells) == width for row in rows)
-    return max(alike, key=alike.__getitem__, default=";" if decimal == "," else ",")
-
-
-def _is_value(cell: str, hints: Hints) -> bool:
-    folded = cell.lower()
-    return cell in hints.values or folded in MISSING or folded in TRUTHS or is_numeral(cell)
-
-
-def _is_named(row: _Row, hints: Hints) -> bool:
-    """Whether the row holds a name that the user gave, which is not just a column's number."""
-    names = {name.strip().casefold() for name in hints.columns}
-    names -= {str(place + 1) for place in range(len(row.cells))}
-    return any(cell.casefold() in names for cell in row.cells)
-
-
-def _repeated(rows: list[_Row]) -> bool:
-    """Whether a first row of words that recurs heads numbers, as in files joined end to end."""
-    first = rows[0].cells
-    below = (pair for row in rows[1:] for pair in zip(first, row.cells))
-    return any(is_numeral(cell) and title.lower() not in MISSING for title, cell in below)
-
-
-def _is_header(rows: list[_Row], hints: Hints) -> bool:
-    first = rows[0].cells
-    if hints.header or _is_named(rows[0], hints):
-        return True
-    words = [place for place, cell in enumerate(first) if not _is_value(cell, hints)]
-    if len(first) == 1 and words:  # a mistyped number is data, and so is a label that recurs
-        return not re.match(r"[-+.]?\d", first[0]) and all(row.cells != first for row in rows[1:])
-    if not any(map(is_numeral, first)):  # words that all recur in their columns are labels
-        recurs = {(place, cell) for row in rows[1:] for place, cell in enumerate(row.cells)}
-        fresh = any((place, first[place]) not in recurs for place in words)
-        return fresh or (bool(words) and _repeated(rows))
-    below = rows[1].cells if len(rows) > 1 else []
-    return any(place < len(below) and is_numeral(below[place]) for place in words)
-
-
-def _heads_numbers(row: _Row, below: _Row) -> bool:
-    return not any(map(is_numeral, row.cells)) and any(map(is_numeral, below.cells))
-
-
-def _titles(rows: list[_Row], width: int, hints: Hints) -> int:
-    """How many rows stand above the header. Only a header can have a title above it."""
-    for index, row in enumerate(rows):
-        filled = [cell for cell in row.cells if cell]
-        if _is_named(row, hints) and (len(filled) > 1 or width == 1):
-            return index
-        if all(_is_value(cell, hints) for cell in filled) and not hints.header:
-            return 0
-        after = rows[index + 1 : index + 3]
-        if len(after) == 2 and _is_named(after[0], hints) and _heads_numbers(*after):
-            continue
-        apart = bool(after) and after[0].line > row.end + 1
-        if width == 1:
-            over_numbers = len(after) == 2 and is_numeral(after[1].cells[0])
-            title = (apart and over_numbers) or filled[0].startswith("#")
-        else:
-            over_words = bool(after) and not any(map(is_numeral, after[0].cells))
-            odd = len(row.cells) != width or filled[0].startswith("#")
-            title = (len(filled) == 1 and row.cells[0] != "") or (odd and (over_words or apart))
-        if not title:
-            return index if _is_header(rows[index:], hints) else 0
-    return 0
-
-
-def find_layout(
-    head: str, delimiter: str | None, decimal: str | None, hints: Hints, complete: bool
-) -> Layout | None:
-    """None if it takes more lines to tell. If the head is `complete`, only if it is blank."""
-    lines = re.findall(r".*\n", head)
-    start = next((i for i, line in enumerate(lines) if line.strip(PADDING + '\n,;"')), len(lines))
-    lines = lines[: start + HEAD_LINES]
-    delimiter = delimiter or _delimiter(lines[start:], decimal)
-    rows = _rows(lines, delimiter)
-    if not rows:
-        return None
-    if not complete and len(rows) < HEAD_LINES // 2:
-        last = [_is_value(cell, hints) for cell in rows[-1].cells if cell]
-        if not (all(last) or (len(rows) > 1 and any(last))):
+    def layout(self, lines: Iterable[str]) -> Layout | None:
+        """None if the file holds no row. No more lines are drawn than are needed."""
+        head = self._to_observation(lines) if self.reading.hints.line_by_line else head_of(lines)
+        delimiter, start, every = self._split(head)
+        rows = [row for row in every if not row.comment]
+        if not rows:
             return None
-    titles = _titles(rows, _width(rows), hints)
-    first = rows[titles]
-    width, skipped = len(first.cells), [row.line for row in rows[:titles]]
-    if _is_header(rows[titles:], hints):
-        return Layout(delimiter, width, first.cells, first.end, skipped)
-    return Layout(delimiter, width, None, 0, [])
+        width = usual_width(rows)
+        named = self.reading.is_named(rows[0].cells) or self.reading.stated
+        if named and self._has_row_names(rows) and not self.reading.is_named(rows[1].cells):
+            titles = 0
+        else:
+            titles = self.reading.titles(rows, width)
+        rows, comments = rows[titles:], [row for row in every if row.line < rows[0].line]
+        written = Written("".join(head).encode(), 1, delimiter)
+        first, width = rows[0], len(rows[0].cells)
+        start = first.line - 1 if comments else start
+        remark = self._remark(comments[-1], first, delimiter, head) if comments else None
+        names_it = remark and (self.reading.is_named(remark) or self._heads_numbers(first))
+        if names_it and not self.reading.is_named(first.cells):
+            return Layout(delimiter, width, start, rows, remark, remark)
+        unlabelled = self._has_row_names(rows)
+        aligned = [first, *(row._replace(cells=row.cells[unlabelled:]) for row in rows[1:])]
+        verdict = self._quotes_its_numbers(rows, written) or self.reading.is_header(aligned)
+        is_data = verdict is False or (verdict is None and any(map(is_numeral, first.cells)))
+        if remark and not titles and is_data and self.reading.stated is not False:
+            return Layout(delimiter, width, start, rows, remark, remark)
+        if verdict is None:
+            cause = f"{_text(first, delimiter)} may name the columns, or be data."
+            raise self._refuse(first, f"{cause} Give --header or --no-header.")
+        if not verdict:
+            return Layout(delimiter, width, start, rows)
+        if unlabelled:
+            self._check_row_names(rows, delimiter, head)
+        if (repeats := self.reading.may_repeat(first.cells, rows[1:])) is None:
+            cause = f"the header {_text(first, delimiter)} recurs below, and may be a label there."
+            raise self._refuse(first, f"{cause} Name the labels with --levels, or rename it.")
+        repeated = first.cells if repeats else None
+        data = [row for row in rows[1:] if row.cells != repeated]
+        header = [""] * unlabelled + first.cells
+        return Layout(delimiter, len(header), first.end, data, header, repeated, False, titles > 0)
+
+    def _heads_numbers(self, first: Row) -> bool:
+        """Whether there must be a header, and the first row has numbers that could be data."""
+        required = self.reading.stated or self.reading.hints.header
+        return bool(required) and any(is_numeral(c) and not is_whole(c) for c in first.cells)
+
+    def _refuse(self, row: Row, message: str) -> InputError:
+        return InputError(message, where=f"{self.source}, line {row.line}")
+
+    def _to_observation(self, lines: Iterable[str]) -> list[str]:
+        head, filled = [], 0
+        for line in lines:
+            head.append(line)
+            if not is_blank(line):
+                rows = [row for row in self._split(head)[2] if not row.comment]
+                if (rows and self._ends_in_data(rows)) or (filled := filled + 1) == _TITLE_LINES:
+                    break
+        return head
+
+    def _ends_in_data(self, rows: Sequence[Row]) -> bool:
+        reading, last = self.reading, rows[-1].cells
+        values = [reading.is_value(cell) for cell in last if cell]
+        if not any(values):
+            return False
+        if len(rows) > 1:
+            above = rows[-2].cells
+            headed = reading.stated or reading.is_named(above) or not any(map(is_numeral, above))
+            return all(values) or headed
+        if reading.stated is not None:
+            return not reading.stated
+        if reading.hints.header or reading.is_named(last):
+            return False
+        places = [int(name) - 1 for name in reading.hints.columns if is_whole(name)]
+        chosen = [0 <= place < len(last) and reading.is_value(last[place]) for place in places]
+        return all(values) or (bool(chosen) and all(chosen))
+
+    def _split(self, head: list[str]) -> tuple[str, int, list[Row]]:
+        """The delimiter, the lines that go to name it, and the rows that are not empty."""
+        named = _SEP.fullmatch(head[0]) if head else None
+        start = int(bool(named))
+        lines = [line for line in head[start:] if not is_blank(line)][:_TITLE_LINES]
+        stated = self.delimiter or (named[1] if named else None)
+        delimiter = stated or find_delimiter(lines, self.decimal, self.reading)
+        return delimiter, start, head_rows(head[start:], delimiter, start + 1)
+
+    def _remark(
+        self, comment: Row, first: Row, delimiter: str, head: list[str]
+    ) -> list[str] | None:
+        """The names in a comment just above the data, where numpy writes its header."""
+        if not comment.comment:
+            return None
+        if self.reading.is_named(comment.cells) and len(comment.cells) == len(first.cells):
+            return comment.cells  # a name that starts with "# "
+        text = head[comment.line - 1].rstrip("\n").partition("#")[2]
+        names = split_line(text, delimiter)
+        fits = len(names) == len(first.cells) and all(names) and not all(map(is_numeral, names))
+        plain = self.reading.is_named(names) or not any(" " in name for name in names)
+        return names if fits and plain else None
+
+    def _quotes_its_numbers(self, rows: Sequence[Row], written: Written) -> bool:
+        """Whether a first row of numbers is quoted and those below are not, as R writes names."""
+        first = rows[0]
+        if self.reading.stated is not None or len(rows) < 2 or b'"' not in written.chunk:
+            return False
+        place = len(first.cells) - 1
+        below = [row.line for row in rows[1:] if is_numeral(row.cells[-1])]
+        if not (is_whole(first.cells[place]) and below and written.quoted([first.line], place)[0]):
+            return False
+        return not any(written.quoted(below, place))
+
+    def _has_row_names(self, rows: Sequence[Row]) -> bool:
+        """Whether each row is a cell longer than the header, and starts with a name of its own."""
+        below = [row for row in rows[1:] if row.cells != rows[0].cells]
+        if not below or any(len(row.cells) != len(rows[0].cells) + 1 for row in below):
+            return False
+        names = column_of(below, 0)
+        distinct = len(set(names)) == len(below) or len(below) < len(rows) - 1  # or cat's repeats
+        return distinct and all(is_whole(name) or not is_numeral(name) for name in names)
+
+    def _check_row_names(self, rows: Sequence[Row], delimiter: str, head: list[str]) -> None:
+        """The extra cell may instead be the rest of a number, or follow a last delimiter."""
+        below = [row for row in rows[1:] if row.cells != rows[0].cells]
+        lines = [re.sub(QUOTED, '""', head[row.line - 1]) for row in below]
+        split_number = {",": r"(^|,) *[-+−]?\d+,\d+ *(,|$)", " ": r"^ *\d{1,3} \d{3}([.,]\d+)? *$"}
+        hint = "If the first cell names the row, put a cell for it in the header."
+        if not any(row.cells[-1] for row in below):
+            hint += f" If each row ends in {quoted(delimiter)}, end the header with one too."
+        elif delimiter in split_number and all(
+            re.search(split_number[delimiter], x) for x in lines
+        ):
+            meaning = "is a decimal mark" if delimiter == "," else "groups thousands"
+            hint += f" If {quoted(delimiter)} {meaning}, give --decimal."
+        else:
+            return
+        cause = f"the row {_text(below[0], delimiter)} has one cell more than the header."
+        raise self._refuse(below[0], f"{cause} {hint}")
+
+
+def _text(row: Row, delimiter: str) -> str:
+    return quoted(delimiter.join(row.cells))

@@ -1,16 +1,21 @@
 """A likelihood table from a file: a row an outcome, a column a state."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from hyptest_cli.data.block import Block
-from hyptest_cli.data.layout import Hints
-from hyptest_cli.data.table import Dialect, open_table
+from hyptest_cli.data.dialect import Dialect, Hints
+from hyptest_cli.data.numerals import is_numeral, is_whole
+from hyptest_cli.data.reader import open_table
+from hyptest_cli.data.table import Table
+from hyptest_cli.data.totals import without_total
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.numerics.logspace import Floats
 
 MAX_CELLS = 100_000_000
+_OUTCOME_TITLES = ("y", "x", "k", "outcome", "outcomes", "observation", "value", "result")
 
 
 def _probabilities(block: Block, column: int, evaluate: Callable[[str], float]) -> Floats:
@@ -20,7 +25,9 @@ def _probabilities(block: Block, column: int, evaluate: Callable[[str], float]) 
         cells = block.text(column)
         if not any("%" in cell or "/" in cell for cell in cells):
             raise
-        mark = "," if block.origin.numerals.mark == "," else "."
+        mark = block.origin.numerals.mark(column) or (
+            "," if block.origin.numerals.semicolons and "," in "".join(cells) else "."
+        )
         try:  # as a spreadsheet writes percentages, or a teacher fractions
             values = np.array([evaluate(cell.replace(mark, ".")) for cell in cells])
         except InputError:
@@ -34,6 +41,29 @@ def _probabilities(block: Block, column: int, evaluate: Callable[[str], float]) 
     return values
 
 
+def _outcomes_column(table: Table) -> int:
+    """The first, unless that is the unnamed row index that pandas and R write."""
+    head = table.head([0])
+    counts = [list(map(str, range(start, start + len(head)))) for start in (0, 1)]
+    if (
+        table.header[0] not in ("", "Unnamed: 0")
+        or len(table.header) < 3
+        or head.text(0) not in counts
+    ):
+        return 0
+    cells = head.text(1)
+    if sorted(cells) == ["0", "1"] and table.header[1].casefold() not in _OUTCOME_TITLES:
+        if len(table.header) == 3:
+            return 0
+        cause = (
+            f"{quoted(table.header[1])} may hold the outcomes 0 and 1, or a state's probabilities."
+        )
+        hint = "Delete the unnamed index before it, or give that a title if it holds the outcomes."
+        raise InputError(f"{cause} {hint}", where=table.source)
+    words = not any(is_numeral(cell) or "%" in cell or "/" in cell for cell in cells)
+    return int(words or (all(map(is_whole, cells)) and len(set(cells)) == len(cells)))
+
+
 def read_likelihoods(
     path: str, dialect: Dialect, evaluate: Callable[[str], float] = float
 ) -> tuple[list[str], list[str], Floats]:
@@ -41,21 +71,23 @@ def read_likelihoods(
     outcomes: list[str] = []
     parts, lines = [], []
     with open_table(path, dialect, Hints(header=True)) as table:
-        states = table.header[1:]
+        first = _outcomes_column(table)
+        states = table.header[first + 1 :]
         while states and not states[-1]:  # a delimiter at the end of each line
             states.pop()
         if not states or "" in states or len(set(states)) < len(states):
             mend = "Give a title for the outcomes, then a different name for each state."
             header = quoted(",".join(table.header))
             raise InputError(f"the header {header} does not name the states. {mend}", where=path)
-        columns = range(1, len(states) + 1)
-        for block in table.blocks(numbers=columns):
+        columns = range(first + 1, first + 1 + len(states))
+        read = partial(_probabilities, evaluate=evaluate)
+        for block in without_total(table.blocks(numbers=columns), columns, table.notes, read):
             for column in range(columns.stop, len(table.header)):
                 if any(cells := block.text(column)):
                     row = next(row for row, cell in enumerate(cells) if cell)
                     raise block.refuse(row, "this column has no state. Name it.", column)
-            outcomes += map(str, block.text(0))
-            parts.append(np.array([_probabilities(block, column, evaluate) for column in columns]))
+            outcomes += map(str, block.text(first))
+            parts.append(np.array([read(block, column) for column in columns]))
             lines.append(block.lines)
             if len(outcomes) * len(states) > MAX_CELLS:
                 limit = f"the limit of {MAX_CELLS:,} cells"

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hyptest_cli.data.columns import Coded, Column, Whole, python_values
+from hyptest_cli.data.columns import Coded, Column, Whole, passed_on, python_values
+from hyptest_cli.gate import Gate
 from hyptest_cli.numerics.elementwise import is_array
 from hyptest_cli.numerics.logspace import Floats, Ints
 from hyptest_cli.significance.adjust import adjust
@@ -16,6 +17,7 @@ from hyptest_cli.significance.outcome import (
     Outcome,
     Untested,
     cases_of,
+    snapped,
 )
 from hyptest_cli.significance.settings import Settings
 
@@ -117,11 +119,25 @@ class Many:
         self.blocks = list(self.blocks)
         return self.blocks
 
+    def gate(self, blocks: Iterable[Rows] | None = None) -> Gate:
+        """Of the blocks as they pass, or else of those held.
+
+        Adjustment may put α out of reach of tests that could each have met it alone.
+        """
+        rejected, least, alpha = False, [], []
+        for block in blocks or self.hold():
+            rejected |= bool(block.rejections().codes.max() > 0)
+            least.append(block.numbers("least_p"))
+            alpha.append(block.numbers("alpha"))
+        p, level = np.concatenate(least), np.concatenate(alpha)
+        p = adjust(p, self.s.adjust, level) if self.s.adjust else snapped(p, level)
+        return Gate(rejected, int(np.count_nonzero(~(p <= level))))
+
     def records(self) -> list[dict[str, Any]]:
         found = []
         for block in self.hold():
             results = {name: column() for name, column in block.results().items()}
-            kept = {k: cells for k, cells in block.given.items() if k.casefold() not in results}
+            kept = passed_on(block.given, results)
             columns = {k: python_values(c, block.size) for k, c in (kept | results).items()}
             columns["notes"] = list(map(list, columns["notes"]))
             found += [dict(zip(columns, row)) for row in zip(*columns.values())]

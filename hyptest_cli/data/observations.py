@@ -6,11 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from hyptest_cli.data.block import Block, Labels
+from hyptest_cli.data.block import Block
 from hyptest_cli.data.columns import Cells
-from hyptest_cli.data.layout import TRUTHS, Hints
-from hyptest_cli.data.numerals import MISSING
-from hyptest_cli.data.table import Dialect, Table, open_table
+from hyptest_cli.data.dialect import TRUTHS, Dialect, Hints
+from hyptest_cli.data.labels import Labels
+from hyptest_cli.data.reader import open_table
+from hyptest_cli.data.table import Table
 from hyptest_cli.decision.families.base import Distribution, log_likelihoods
 from hyptest_cli.decision.families.edges import off_edges
 from hyptest_cli.decision.families.fields import COUNT, OUTCOME, Field, shared_fields
@@ -27,8 +28,10 @@ _MOST_CELLS = 2_000_000  # in the arrays made for one block
 class Observations:
     """Reads each field of an observation from its column. NaN stands for a missing value."""
 
-    def __init__(self, table: Table, fields: Sequence[Field], columns: Sequence[int]) -> None:
-        self.table, self.fields, self.columns = table, fields, columns
+    def __init__(
+        self, table: Table, fields: Sequence[Field], columns: Sequence[int], infinite: bool = False
+    ) -> None:
+        self.table, self.fields, self.columns, self.infinite = table, fields, columns, infinite
         self.labels = {c: Labels(f.outcomes) for f, c in zip(fields, columns) if f.kind == OUTCOME}
         self.titles = list(table.names)
         for field, column in zip(fields, columns) if not table.has_header else ():
@@ -51,7 +54,8 @@ class Observations:
         return np.array([self._read(block, f, c) for f, c in zip(self.fields, self.columns)]).T
 
     def cells(self, block: Block) -> dict[str, Cells]:
-        return dict(zip(self.titles, block.cells().values()))
+        titles = dict(zip(self.table.names, self.titles))
+        return {titles[name]: cells for name, cells in block.cells(self.columns).items()}
 
     def text(self, block: Block, row: int) -> str:
         return quoted(listed(block.cell(row, column) for column in self.columns))
@@ -71,14 +75,18 @@ class Observations:
 
     def _read(self, block: Block, field: Field, column: int) -> Floats:
         if (labels := self.labels.get(column)) is None:
-            return _counts(block, column) if field.kind == COUNT else block.numbers(column)
-        codes, known = block.labels(column, labels), len(field.outcomes)
+            return (
+                _counts(block, column)
+                if field.kind == COUNT
+                else block.numbers(column, self.infinite)
+            )
+        codes, known = block.encoded(column, labels), len(field.outcomes)
         strange = np.flatnonzero(codes >= known)
         for row in np.sort(strange[np.unique(codes[strange], return_index=True)[1]]).tolist():
             label = labels.names[codes[row]]
             if label.startswith("'") and label[1:] in field.outcomes:  # as CSV output guards "+ve"
                 codes = np.where(codes == codes[row], field.outcomes.index(label[1:]), codes)
-            elif label.lower() not in MISSING:
+            elif label not in block.origin.numerals.missing:
                 message = f"{quoted(label)} is not an outcome. {suggest(label, field.outcomes)}"
                 raise block.refuse(row, message, column)
         return np.where(codes < known, codes, np.nan)
@@ -89,11 +97,11 @@ def _counts(block: Block, column: int) -> Floats:
     try:
         return block.numbers(column)
     except InputError:
-        words = TRUTHS | dict.fromkeys(MISSING, np.nan)
-        cells = [cell.lower() for cell in block.text(column)]
-        if not words.keys() >= set(cells):
+        missing = block.origin.numerals.missing
+        values = [np.nan if c in missing else TRUTHS.get(c.lower()) for c in block.text(column)]
+        if None in values:
             raise
-        return np.array([words[cell] for cell in cells])
+        return np.array(values)
 
 
 def complete(y: Floats) -> tuple[Floats, Bools]:
@@ -120,8 +128,7 @@ def _answered(
 
 
 def _parts(block: Block, size: int) -> Iterator[Block]:
-    for rows in (slice(start, start + size) for start in range(0, len(block), size)):
-        yield type(block)(block.origin, [cells[rows] for cells in block.columns], block.lines[rows])
+    return (block.take(slice(start, start + size)) for start in range(0, len(block), size))
 
 
 @contextmanager
@@ -132,11 +139,12 @@ def open_observations(
     fields = shared_fields(laws)
     names = [laws[0].data.column] if isinstance(laws[0], PooledScores) else [f.name for f in fields]
     outcomes = {outcome for field in fields for outcome in field.outcomes}
-    hints = Hints(chosen or [name for name in names if name not in outcomes], outcomes)
+    asked = chosen or [name for name in names if name not in outcomes]
+    hints = Hints(asked, outcomes, line_by_line=True, empty_rows=True)
     _check_chosen(chosen, names, "part of the observation")
     with open_table(path, dialect, hints) as table:
         columns = _named(table, chosen) if chosen else _default(table, fields, names)
-        yield Observations(table, fields, columns)
+        yield Observations(table, fields, columns, isinstance(laws[0], PooledScores))
 
 
 @contextmanager
@@ -145,7 +153,8 @@ def open_probabilities(
 ) -> Iterator[Observations]:
     """A column for each state."""
     _check_chosen(chosen, states, "state")
-    with open_table(path, dialect, Hints(chosen or states, header=not chosen)) as table:
+    hints = Hints(chosen or states, header=not chosen, line_by_line=True, empty_rows=True)
+    with open_table(path, dialect, hints) as table:
         if not chosen:
             chosen = [f"posterior_{state}" for state in states]
             if any(table.find(s) is not None for s in states) or table.find(chosen[0]) is None:
@@ -179,8 +188,8 @@ def _default(table: Table, fields: Sequence[Field], names: Sequence[str]) -> lis
         names = own
     if table.has_header and all(table.find(name) is not None for name in names):
         return _named(table, names)
-    if len(table.names) == len(fields) and not (table.has_header and len(fields) > 1):
-        if table.has_header and fields[0].kind == OUTCOME:
+    if len(table.names) == len(fields) and (table.numbered or len(fields) == 1):
+        if not table.numbered and fields[0].kind == OUTCOME:
             table.notes.append(
                 f"{quoted(table.names[0])} is no outcome, so it is read as a header."
             )

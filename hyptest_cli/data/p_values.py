@@ -6,14 +6,16 @@ import numpy as np
 
 from hyptest_cli.data.block import Block
 from hyptest_cli.data.columns import Cells, Column
-from hyptest_cli.data.layout import Hints
+from hyptest_cli.data.dialect import Hints
 from hyptest_cli.data.many import verdicts
+from hyptest_cli.data.reader import open_table
 from hyptest_cli.data.selection import paths_of
-from hyptest_cli.data.table import open_table
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.numerics.logspace import Floats
 from hyptest_cli.significance.adjust import adjust
 from hyptest_cli.significance.settings import Settings
+
+_RESULTS = ("p_adjusted", "reject")
 
 
 def _p_values(block: Block, column: int) -> Floats:
@@ -44,10 +46,13 @@ class AdjustedRows:
             raise InputError("no data: every p-value is missing.", where=table.source)
         self.adjusted = adjust(p, s.method, s.alpha)
         self.rejected = bool((self.adjusted <= s.alpha).any())
+        self.untested = int(np.isnan(p).sum())
+        self.replaced = [k for k, name in enumerate(table.names) if name.casefold() in _RESULTS]
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Column], dict[str, Cells]]]:
         """Each block's size, results and input."""
         ends = np.cumsum([len(block) for block in self.blocks])
         for block, p in zip(self.blocks, np.split(self.adjusted, ends)):
-            given = {self.rename.get(name, name): cells for name, cells in block.cells().items()}
+            columns = block.cells(self.replaced).items()
+            given = {self.rename.get(name, name): cells for name, cells in columns}
             yield len(block), {"p_adjusted": p, "reject": verdicts(p, self.alpha)}, given

@@ -5,18 +5,36 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hyptest_cli.data.samples import Piece, joined
+from hyptest_cli.data.pieces import Piece, joined
 from hyptest_cli.errors import InputError, quoted
-from hyptest_cli.numerics.logspace import Floats, Ints
 from hyptest_cli.significance.moments import rounding_of
 
 if TYPE_CHECKING:
     from hyptest_cli.data.samples import SampleReader
 
 
-def _difference(first: Floats, second: Floats, tests: Ints | None) -> Piece:
-    values = first - second
-    return Piece(values, np.zeros(len(values), np.intp), tests, rounding_of(first, second, values))
+def _difference(first: Piece, second: Piece) -> Piece:
+    """Close floats subtract exactly, so with their residues the difference keeps every digit."""
+    values = np.where(first.values == second.values, 0.0, first.values - second.values)  # inf too
+    if first.residues is None and second.residues is None:
+        errors = rounding_of(first.values, second.values, values)
+    else:
+        a, b = first.with_digits(), second.with_digits()
+        assert a.residues is not None and b.residues is not None
+        assert a.errors is not None and b.errors is not None
+        values += a.residues - b.residues
+        errors = a.errors + b.errors + rounding_of(values)
+    weights = first.weights
+    if weights is not None and not np.array_equal(weights, second.weights):  # type: ignore[arg-type]
+        raise InputError(
+            "the two rows of a pair have different weights. Make them equal.", "weight"
+        )
+    return Piece(values, np.zeros(len(values), np.intp), first.tests, weights, errors=errors)
+
+
+def _incomplete(rows: Piece) -> Piece:
+    values = np.full(len(rows.values), np.nan)
+    return Piece(values, np.zeros(len(values), np.intp), rows.tests, rows.weights)
 
 
 def _two_files(reader: "SampleReader") -> Iterator[Piece]:
@@ -29,7 +47,7 @@ def _two_files(reader: "SampleReader") -> Iterator[Piece]:
         if (differs := a.owners != b.owners).any():
             cause = f"the files differ in this column at pair {done + differs.argmax() + 1:,}."
             raise InputError(f"{cause} Sort them alike, or match the rows with --id.", "by")
-        yield _difference(a.values, b.values, a.tests)
+        yield _difference(a, b)
         done += size
         first, second = (
             piece.take(slice(size, None)) if len(piece.values) > size else next(stream, None)
@@ -39,7 +57,7 @@ def _two_files(reader: "SampleReader") -> Iterator[Piece]:
         if piece is not None:
             rest = sum(len(each.values) for each in streams[longer]) + len(piece.values)
             long, short = reader.sources[longer].table, reader.sources[1 - longer].table
-            if rest > short.last_blanks:
+            if rest > short.last_empty_rows:
                 sizes = f"{long.source} has {done + rest:,} rows and {short.source} has {done:,}."
                 raise InputError(f"{sizes} Give each pair a row in both, NA if missing.", "paired")
             yield Piece(np.full(rest, np.nan), np.zeros(rest, np.intp))
@@ -50,7 +68,7 @@ def _by_id(reader: "SampleReader") -> Iterator[Piece]:
     rows = joined([pieces[0] for file in files for pieces in reader.file_pieces(file)])
     assert rows.ids is not None and rows.lines is not None
     nameless = np.array([not name for name in reader.ids.names])[rows.ids] | (rows.samples < 0)
-    yield rows.take(nameless)._replace(values=np.full(nameless.sum(), np.nan))
+    yield _incomplete(rows.take(nameless))
     kept = np.flatnonzero(~nameless)
     keys, pair = np.unique((rows.owners << 32 | rows.ids)[kept], return_inverse=True)
     slots = 2 * pair + rows.samples[kept]
@@ -60,10 +78,12 @@ def _by_id(reader: "SampleReader") -> Iterator[Piece]:
         cause = f"the id {quoted(reader.ids.names[rows.ids[row]])} is repeated within a sample."
         where = f"{table.source}, {table.origin.unit} {rows.lines[row]}"
         raise InputError(f"{cause} Give each pair its own.", where=where)
-    values = np.full(2 * len(keys), np.nan)
-    values[slots] = rows.values[kept]
-    first, second = (values[sample::2] for sample in [*reader.order(), 1, 1][:2])
-    yield _difference(first, second, None if rows.tests is None else keys >> 32)
+    places = np.full(2 * len(keys), -1)
+    places[slots] = kept
+    first, second = (places[sample::2] for sample in [*reader.order(), 1, 1][:2])
+    whole = np.minimum(first, second) >= 0
+    yield _incomplete(rows.take(np.maximum(first, second)[~whole]))
+    yield _difference(rows.take(first[whole]), rows.take(second[whole]))
 
 
 def differences(reader: "SampleReader") -> Iterator[Piece]:
@@ -74,4 +94,4 @@ def differences(reader: "SampleReader") -> Iterator[Piece]:
         yield from _two_files(reader)
     else:
         for first, second in reader.file_pieces(0):
-            yield _difference(first.values, second.values, first.tests)
+            yield _difference(first, second)

@@ -1,24 +1,28 @@
 """From raw data to one test's summaries, or with --by to those of many."""
 
 from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hyptest_cli.data.block import Labels
 from hyptest_cli.data.columns import Coded
+from hyptest_cli.data.labels import Labels, sort_order
 from hyptest_cli.data.many import Many, Part, Rows, run_rows
-from hyptest_cli.data.samples import SampleReader, joined
+from hyptest_cli.data.pieces import Piece, joined
+from hyptest_cli.data.samples import SampleReader
 from hyptest_cli.data.selection import Crossing
 from hyptest_cli.data.tallies import Tallies
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import is_array
-from hyptest_cli.numerics.logspace import Ints
+from hyptest_cli.numerics.logspace import Floats, Ints
 from hyptest_cli.progress import progress
-from hyptest_cli.significance.moments import Moments
+from hyptest_cli.significance.moments import Moments, rounding_of
 from hyptest_cli.significance.outcome import FIELDS, Outcome, first_case, run_one
 from hyptest_cli.significance.settings import Settings
+
+MAX_RANKED = 50_000_000  # observations that weights stand for
 
 
 class Summaries(NamedTuple):
@@ -30,6 +34,7 @@ class Summaries(NamedTuple):
 def _described(reader: SampleReader) -> dict[str, Any]:
     names = [reader.names[sample] for sample in reader.order()]
     found = {"n_missing": reader.missing, "notes": reader.notes}
+    found["has_residues"] = reader.has_residues
     return found if reader.s.test == "anova" else found | dict(zip(("group", "group2"), names))
 
 
@@ -43,7 +48,7 @@ def _moments(reader: SampleReader) -> dict[str, Any]:
     for piece in reader.pieces():
         moments.grow(2 * reader.size)
         cells = piece.samples if piece.tests is None else 2 * piece.tests + piece.samples
-        moments.add(cells, piece.values, piece.errors)
+        moments.add(cells, piece.values, piece.weights, piece.residues, piece.errors)
     moments.grow(2 * reader.size)
     found = _described(reader) | {"rounding": moments.rounding.reshape(-1, 2).max(axis=1)}
     columns = {"n": moments.n, "xbar": moments.origin, "excess": moments.excess, "sd": moments.sd}
@@ -66,7 +71,7 @@ def _groups(reader: SampleReader) -> dict[str, Any]:
             piece.samples if piece.tests is None else crossing.encode(piece.tests, piece.samples)
         )
         moments.grow(max(len(moments.n), int(cells.max()) + 1))
-        moments.add(cells, piece.values)
+        moments.add(cells, piece.values, piece.weights, piece.residues, piece.errors)
     found = _described(reader)
     if reader.s.by:
         owners = crossing.decoded()[0]
@@ -76,7 +81,25 @@ def _groups(reader: SampleReader) -> dict[str, Any]:
         sds = np.where(moments.n > 1, moments.sd, np.nan)
         rows = list(zip(reader.names, moments.n, moments.origin + moments.excess, sds))
         found["described"] = [rows[k] for k in reader.order() if moments.n[k]]
+    flat = (moments.n > 0) & (moments.sd <= moments.rounding)
+    if not reader.s.by:
+        found["flat_groups"] = [reader.names[k] for k in reader.order() if flat[k]]
     return found | summarise(moments, owners, reader.size, bool(reader.s.equal_var))
+
+
+def _from_origins(every: Piece, tests: int) -> tuple[Piece, Floats]:
+    """Each test's values less its least, if they lie within a factor of two and have residues.
+
+    Such floats subtract exactly, and their differences have room for the residues.
+    """
+    if every.residues is None or every.errors is None:
+        return every, np.zeros(tests)
+    finite, (low, high) = np.isfinite(every.values), np.full((2, tests), [[np.inf], [-np.inf]])
+    np.minimum.at(low, every.owners[finite], every.values[finite])
+    np.maximum.at(high, every.owners[finite], every.values[finite])
+    origins = np.where((low <= high) & (high - low < np.minimum(abs(low), abs(high))), low, 0.0)
+    values = (every.values - origins[every.owners]) + every.residues
+    return every._replace(values=values, errors=every.errors + rounding_of(values)), origins
 
 
 def _values(reader: SampleReader) -> list[dict[str, Any]]:
@@ -86,15 +109,24 @@ def _values(reader: SampleReader) -> list[dict[str, Any]]:
         raise InputError("no data: every value is missing.")
     every, described = joined(pieces), _described(reader)
     del pieces
+    if every.weights is not None:
+        if (total := every.weights.sum()) > MAX_RANKED:
+            limit = f"the limit of {MAX_RANKED:,} values for ranks"
+            raise InputError(f"the weights sum to {total:,.0f}, past {limit}.", "weight")
+        every = every.take(np.repeat(np.arange(len(every.values)), every.weights.astype(np.intp)))
+    every, origins = _from_origins(every, reader.size)
     cells = 2 * every.owners + every.samples
     every = every.take(cells.argsort(kind="stable"))
     ends = np.append(0, np.bincount(cells, minlength=2 * reader.size).cumsum()).tolist()
-    found = [described | {"n_missing": missing} for missing in reader.missing.tolist()]
+    found = [
+        described | {"n_missing": missing, "origin": origin}
+        for missing, origin in zip(reader.missing.tolist(), origins.tolist())
+    ]
     for sample, suffix in zip(_samples_tested(reader), ("", "2")):
         for own, start, end in zip(found, ends[sample::2], ends[sample + 1 :: 2]):
             own |= {f"values{suffix}": every.values[start:end], f"n{suffix}": end - start}
             if every.errors is not None:
-                own["errors"] = every.errors[start:end]
+                own[f"errors{suffix}"] = every.errors[start:end]
     return found
 
 
@@ -107,7 +139,7 @@ def _one_by_one(s: Settings, each: Iterable[dict[str, Any]], rows: Ints) -> Iter
 
 def _many(s: Settings, run: Callable[[Ints], Iterable[Part]], tests: Labels, name: str) -> Many:
     """`run` is told the row of each test, which is its key's place in sort order."""
-    keys = Coded(np.array(tests.order()), tests.names)
+    keys = Coded(np.array(sort_order(tests.names)), tests.names)
     parts = list(run(keys.codes.argsort()))
     unused = () if parts[0][1].s.group2 else ("group", "group2")
     if name.casefold() in {*FIELDS, "p_adjusted"}.difference(unused):
@@ -125,9 +157,19 @@ def read_raw(s: Settings) -> Summaries:
     return Summaries(found, reader.tests, reader.by_name)
 
 
+def _residue(value: float, text: str | None) -> float:
+    """A typed number less its float. An expression has no more digits than that."""
+    try:
+        return float(Fraction(text or 0) - Fraction(value))
+    except ValueError:
+        return 0.0
+
+
 @np.errstate(all="ignore")
 def run_raw(s: Settings, summaries: Summaries) -> Outcome | Many:
     found, tests, name = summaries
+    if (found[0] if isinstance(found, list) else found).get("has_residues"):
+        s = s.but(mu0_residue=_residue(s.mu0, s.mu0_text))
     if isinstance(found, list):
         if not s.by:
             return run_one(s.but(**found[0]))

@@ -1,44 +1,27 @@
 """Raw data in any shape, as pieces of values that know their sample and their test."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
-from hyptest_cli.data.block import Block, Labels
+from hyptest_cli.data.block import Block
+from hyptest_cli.data.labels import Labels
+from hyptest_cli.data.pairs import differences
+from hyptest_cli.data.pieces import Piece
 from hyptest_cli.data.selection import (
     Categories,
     Source,
     added,
     columns_asked,
+    for_more,
     levels_of,
     open_source,
     paths_of,
 )
 from hyptest_cli.data.successes import Successes
 from hyptest_cli.errors import InputError, listed
-from hyptest_cli.numerics.logspace import Bools, Floats, Ints
+from hyptest_cli.numerics.logspace import Floats
 from hyptest_cli.significance.settings import TWO_SIDED, Settings
-
-
-class Piece(NamedTuple):
-    values: Floats
-    samples: Ints
-    tests: Ints | None = None  # the codes of --by
-    errors: Floats | None = None  # of differences: how far rounding can have moved them
-    ids: Ints | None = None
-    lines: Ints | None = None  # beside the ids
-
-    def take(self, rows: Bools | Ints | slice) -> "Piece":
-        return Piece(self.values[rows], *(None if x is None else x[rows] for x in self[1:]))  # type: ignore[arg-type]
-
-    @property
-    def owners(self) -> Ints:
-        return np.zeros(len(self.values), np.intp) if self.tests is None else self.tests
-
-
-def joined(pieces: list[Piece]) -> Piece:
-    return Piece(*(None if part[0] is None else np.concatenate(part) for part in zip(*pieces)))  # type: ignore[arg-type]
 
 
 def _check(s: Settings, files: int) -> None:
@@ -53,7 +36,7 @@ def _check(s: Settings, files: int) -> None:
         mend = "Give it with --paired, and --group or two files."
         raise InputError(f"it matches the rows of a pair. {mend}", "id")
     if len(levels_of(s)) > 2 and s.test != "anova":
-        raise InputError("this test compares two groups. Name two, or use anova.", "levels")
+        raise InputError(f"this test compares two groups. Name two. {for_more(s)}", "levels")
 
 
 class SampleReader:
@@ -69,6 +52,7 @@ class SampleReader:
         self.names: list[str] = []  # of the samples
         self.sources: list[Source] = []
         self.missing = np.zeros(1, np.intp)  # in each test
+        self.has_residues = False
         self.notes: list[str] = []
 
     @property
@@ -93,26 +77,34 @@ class SampleReader:
             if s.paired and not s.group and len(columns) * files == 1:
                 mend = "Give two files, --column with --column2, or --group with --id."
                 raise InputError(f"there is one sample, and pairs take two. {mend}", "paired")
-            read: Callable[[Block, int], Floats] = Block.numbers
-            numbers, labels = columns, list(keys.values())
-            if self.successes:
-                read, numbers, labels = self.successes.read, [], labels + columns
-            for block in table.blocks(numbers, labels, others=False):
-                yield [
-                    self._piece(source, block, read(block, column), file + place)
-                    for place, column in enumerate(columns)
-                ]
+            for block in source.blocks(s, self._values):
+                weights = source.weights(block)
+                if weights is not None and not weights.all() and not (s.paired and files > 1):
+                    block = block.take(np.flatnonzero(weights))  # so that it names no group
+                if len(block):
+                    yield [
+                        self._piece(source, block, column, file + place)
+                        for place, column in enumerate(columns)
+                    ]
             self.notes += table.notes
 
-    def _piece(self, source: Source, block: Block, values: Floats, sample: int) -> Piece:
+    def _values(self, block: Block, column: int) -> Floats:
+        if self.successes:
+            return self.successes.read(block, column)
+        return block.numbers(column, infinite=self.s.test == "ranktest")
+
+    def _piece(self, source: Source, block: Block, column: int, sample: int) -> Piece:
+        values = self._values(block, column)
         if "group" in source.keys:
             samples = self.groups.read(block, source.keys["group"])
             if len(self.groups.names) > 2 and self.s.test != "anova":
                 cause = f"there are more than two groups: {listed(self.groups.names, 6)}."
-                raise InputError(f"{cause} Pick two with --levels, or use anova.", "group")
+                raise InputError(f"{cause} Pick two with --levels. {for_more(self.s)}", "group")
         else:
             samples = np.full(len(block), sample)
-        piece = Piece(values, samples, source.codes(block, "by", self.tests))
+        piece = Piece(values, samples, source.codes(block, "by", self.tests), source.weights(block))
+        if not self.successes and (digits := block.digits(column)):
+            piece, self.has_residues = piece._replace(**digits._asdict()), True
         if (ids := source.codes(block, "id", self.ids)) is not None:
             piece = piece._replace(ids=ids, lines=np.asarray(block.lines))
         levels = len(self.groups.levels)
@@ -125,14 +117,15 @@ class SampleReader:
 
     def pieces(self) -> Iterator[Piece]:
         """The values that are not missing; of pairs, the differences."""
-        from hyptest_cli.data.pairs import differences
-
         for piece in differences(self) if self.s.paired else self._unpaired():
             gaps = np.isnan(piece.values)
             if self.s.group and len(gaps) and piece.samples.min() < 0:
                 gaps |= piece.samples < 0
+            if piece.weights is not None:
+                gaps |= piece.weights == 0
             if gaps.any():
-                self.missing = added(self.missing, piece.owners[gaps], self.size)
+                lost = piece.take(gaps)
+                self.missing = added(self.missing, lost.owners, self.size, lost.weights)
                 piece = piece.take(~gaps)
             if len(piece.values):
                 yield piece

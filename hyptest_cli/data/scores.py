@@ -1,12 +1,13 @@
 """A file of classifier scores, split by their two labels."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
-from hyptest_cli.data.block import Labels
-from hyptest_cli.data.layout import Hints
-from hyptest_cli.data.table import Dialect, open_table
+from hyptest_cli.data.dialect import Dialect, Hints
+from hyptest_cli.data.labels import Labels, sort_order
+from hyptest_cli.data.reader import open_table
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.numerics.logspace import Floats
 
@@ -18,15 +19,20 @@ class ScoreFile(NamedTuple):
     notes: list[str]
 
 
-def read_score_file(path: str, label: str, score: str, dialect: Dialect) -> ScoreFile:
+def read_score_file(
+    path: str, label: str, score: str, dialect: Dialect, named: Collection[str] = ()
+) -> ScoreFile:
+    """`named` holds the labels that the spec uses, which settles whether NA is one."""
     labels, rows = Labels([""]), 0  # an empty label is missing
+    labels.known |= set(named)
     parts: tuple[list[Floats], list[Floats]] = [], []
     with open_table(path, dialect, Hints(columns=[label, score])) as table:
         label_column, score_column = table.column(label, "label"), table.column(score, "score")
         if label_column == score_column:
             raise InputError(f"{quoted(score)} is the label too. Name the scores' column.", "score")
         for block in table.blocks([score_column], [label_column], others=False):
-            codes, values = block.labels(label_column, labels), block.numbers(score_column)
+            codes = block.labels(label_column, labels)
+            values = block.numbers(score_column, infinite=True)
             if len(labels) > 3:
                 first, second, third = map(quoted, labels.names[1:4])
                 message = f"{third} is a third label, after {first} and {second}. Keep to two."
@@ -37,8 +43,9 @@ def read_score_file(path: str, label: str, score: str, dialect: Dialect) -> Scor
             if (rows := rows + len(block)) > MAX_SCORES:
                 message = f"it is over the limit of {MAX_SCORES:,} rows. Take a sample."
                 raise InputError(message, where=table.source)
-    names = Labels(labels.names[1:])
-    by_label = {names.names[k]: np.concatenate(parts[k]) for k in names.order()}
+    spellings = Labels(named)  # the spec's 1 is the file's 1.0
+    names = [spellings.names[code] for code in spellings.encode(labels.names[1:]).tolist()]
+    by_label = {names[k]: np.concatenate(parts[k]) for k in sort_order(names)}
     if len(scored := [name for name, values in by_label.items() if len(values)]) < 2:
         found = f"only the label {quoted(scored[0])} has" if scored else "no label has"
         raise InputError(f"{found} scores. Give scores of two labels.", where=table.source)

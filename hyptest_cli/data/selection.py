@@ -1,29 +1,74 @@
 """Which columns of raw data a test reads, and which sample and test each row belongs to."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
-from hyptest_cli.data.block import Block, Labels
-from hyptest_cli.data.layout import Hints
-from hyptest_cli.data.table import Table, open_table
+from hyptest_cli.data.block import Block
+from hyptest_cli.data.dialect import Hints
+from hyptest_cli.data.doubts import refuse_counts, without_questions
+from hyptest_cli.data.labels import Labels, sort_order
+from hyptest_cli.data.reader import open_table
+from hyptest_cli.data.table import Table
+from hyptest_cli.data.totals import without_total
 from hyptest_cli.errors import InputError, listed, quoted, suggest
-from hyptest_cli.numerics.logspace import Ints
-from hyptest_cli.significance.settings import SUMMARIES, Settings
+from hyptest_cli.numerics.logspace import Floats, Ints
+from hyptest_cli.significance.settings import MAX_COUNT, SUMMARIES, Settings
 
-_KEYS = ("group", "by", "id")
+_KEYS = ("group", "by", "id", "weight")
 
 
 class Source(NamedTuple):
     table: Table
     values: list[int]  # the columns that are tested
-    keys: dict[str, int]  # those of group, by and id
+    keys: dict[str, int]  # those of group, by, id and weight
 
     def codes(self, block: Block, key: str, labels: Labels) -> Ints | None:
         return block.labels(self.keys[key], labels) if key in self.keys else None
+
+    def weights(self, block: Block) -> Floats | None:
+        if (column := self.keys.get("weight")) is None:
+            return None
+        weights = block.numbers(column)
+        if (bad := ~((weights >= 0) & (weights <= MAX_COUNT) & (weights % 1 == 0))).any():
+            cell = (
+                quoted(cell) if (cell := block.cell(int(bad.argmax()), column)) else "an empty cell"
+            )
+            hint = (
+                "A weight says how many observations its row stands for: a whole number, 0 or more."
+            )
+            raise block.refuse(int(bad.argmax()), f"{cell} is no count. {hint}", column)
+        return weights
+
+    def blocks(
+        self, s: Settings, read: Callable[[Block, int], Floats] | None = None
+    ) -> Iterator[Block]:
+        """The rows that are observations. `read` gives the values as numbers, if they are any."""
+        table, weighted = self.table, "weight" in self.keys
+        numbers = [self.keys["weight"]] if weighted else []
+        labels = [column for column in self.keys.values() if column not in numbers]
+        if s.test not in ("chisq", "proptest"):
+            numbers = [*self.values, *numbers]
+        else:
+            labels = [*labels, *self.values]
+            if not (weighted or s.no_weight):
+                refuse_counts(table, labels)
+        blocks = table.blocks(numbers, labels, others=False)
+        if not numbers:
+            blocks = without_questions(table, blocks, labels)
+        if weighted:  # a total's other cells may be anything
+            return without_total(blocks, numbers[-1:], table.notes)
+        return without_total(blocks, self.values, table.notes, read) if read else blocks
+
+
+def for_more(s: Settings) -> str:
+    """The test that takes more than two samples of this kind."""
+    if s.test in ("proptest", "chisq"):
+        return "For more groups, use chisq with --group and --column."
+    return "For more groups, use anova."
 
 
 def paths_of(s: Settings) -> list[str]:
@@ -34,7 +79,9 @@ def paths_of(s: Settings) -> list[str]:
     if paths.count("-") > 1:
         raise InputError("standard input can be read once. Put one sample in a file.")
     if len(paths) > 2 and s.test != "anova":
-        raise InputError(f"there are {len(paths)} files. Give one or two, or use anova.")
+        raise InputError(f"there are {len(paths)} files. Give one or two. {for_more(s)}")
+    if s.weight and s.no_weight:
+        raise InputError("it contradicts --weight. Keep one.", "no_weight")
     if len(paths) > 1 and s.group:
         raise InputError(
             "each file is a sample already. Give one file, or leave this out.", "group"
@@ -42,12 +89,14 @@ def paths_of(s: Settings) -> list[str]:
     return paths
 
 
-def _default_columns(table: Table, taken: list[int], most: int) -> list[int]:
+def _default_columns(table: Table, taken: list[int], most: int, wide: bool) -> list[int]:
     free = [place for place, title in enumerate(table.header) if title and place not in taken]
     if not 0 < len(free) <= most:
         names = listed(table.names[place] for place in free)
         cause = f"has several columns: {names}" if free else "has no column left to test"
         mend = "Name the one that holds the values."
+        if wide and free:
+            mend = "If each is a group, give --column for each. Else give --column and --group."
         if not table.has_header and len(free) == 2:
             mend += " If a comma between them is a decimal mark, give --decimal ','."
         raise InputError(f"{table.source} {cause}. {mend}", "column")
@@ -58,7 +107,14 @@ def _default_columns(table: Table, taken: list[int], most: int) -> list[int]:
 def open_source(path: str, s: Settings, asked: dict[str, str], most: int = 1) -> Iterator[Source]:
     """`asked` maps each column of values to its setting. With none, up to `most` are taken."""
     named = {key: name for key in _KEYS if (name := getattr(s, key))}
-    hints = Hints(columns=[*asked, *named.values()], values=[s.success] if s.success else ())
+    of_labels = bool(s.success) or s.test == "chisq"
+    hints = Hints(
+        columns=[*asked, *named.values()],
+        labels=[s.success] if s.success else levels_of(s) if of_labels else (),
+        categorical=of_labels,
+        categories=2 if s.success else len(s.expected or levels_of(s)) or None,
+        empty_rows=bool(s.paired and not s.id) or (s.test == "chisq" and len(s.data or ()) > 1),
+    )
     with open_table(path, s, hints) as table:
         keys = {key: table.column(name, key) for key, name in named.items()}
         values = [table.column(name, key) for name, key in asked.items()]
@@ -68,18 +124,18 @@ def open_source(path: str, s: Settings, asked: dict[str, str], most: int = 1) ->
             raise InputError(
                 f"the column {name} is named twice. Give each part its own.", where=table.source
             )
-        of_labels = s.success or s.test == "chisq"  # a header and a rare label look alike
-        if of_labels and table.has_header and not used:
+        if of_labels and table.has_header and not used and s.header is None:
             names = quoted(listed(table.names))
             table.notes.append(f"{names} in {table.source} is read as a header, not as data.")
-        yield Source(table, values or _default_columns(table, used, most), keys)
+        wide = s.test == "anova" and not s.group and len(s.data or ()) < 2
+        yield Source(table, values or _default_columns(table, used, most, wide), keys)
 
 
 def columns_asked(s: Settings, file: int, files: int) -> dict[str, str]:
     """The columns of values that the settings name in one of the files."""
     first = s.column or []
     if len(first) + bool(s.column2) > 2 and s.test != "anova":
-        raise InputError("this test compares at most two columns. Use anova for more.", "column")
+        raise InputError(f"this test compares at most two columns. {for_more(s)}", "column")
     if s.column2 and not first and files == 1:
         raise InputError("it names the second column. Give --column too.", "column2")
     pairs = [(name, "column") for name in first] + [(s.column2, "column2")] * bool(s.column2)
@@ -112,7 +168,7 @@ class Categories:
 
     def read(self, block: Block, column: int) -> Ints:
         """Each row's category: −1 if missing, and past the levels if it is none of them."""
-        codes = block.labels(column, self.labels)
+        codes = block.labels(column, self.labels, picked=bool(self.levels))
         if self.levels:
             self.seen += np.bincount(
                 np.minimum(codes, len(self.seen) - 1), minlength=len(self.seen)
@@ -124,7 +180,7 @@ class Categories:
         return self.levels or self.labels.names[1:]
 
     def order(self) -> list[int]:
-        return list(range(len(self.levels))) or Labels(self.names).order()
+        return list(range(len(self.levels))) or sort_order(self.names)
 
     def notes(self, all_occur: bool = True) -> list[str]:
         """Say which rows were left out, and refuse a level that seems mistyped."""
@@ -157,8 +213,8 @@ class Crossing:
         return keys >> 32, keys & 0xFFFFFFFF
 
 
-def added(totals: Ints, codes: Ints, size: int) -> Ints:
+def added(totals: Ints, codes: Ints, size: int, weights: Floats | Ints | None = None) -> Ints:
     """Running counts of each code, which grow to `size`."""
-    counts = np.bincount(codes, minlength=size)
+    counts = np.bincount(codes, weights, size).astype(np.intp, copy=False)
     counts[: len(totals)] += totals
     return counts

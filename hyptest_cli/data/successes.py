@@ -4,35 +4,37 @@ import math
 
 import numpy as np
 
-from hyptest_cli.data.block import Block, Labels
-from hyptest_cli.data.layout import TRUTHS
-from hyptest_cli.data.numerals import MISSING
+from hyptest_cli.data.block import Block
+from hyptest_cli.data.dialect import TRUTHS
+from hyptest_cli.data.labels import Labels
+from hyptest_cli.data.numerals import Missing
 from hyptest_cli.errors import InputError, listed, quoted, suggest
 from hyptest_cli.numerics.logspace import Floats
 
 
 class Successes:
     def __init__(self, success: str | None) -> None:
-        self.success = success
-        self.labels = Labels()
-        self.meanings: list[float] = []
+        self.success, self.occurs = success, False
+        self.labels = Labels([] if success is None else [success])
+        self.meanings = [1.0] * len(self.labels)
 
-    def _meaning(self, label: str) -> float | None:
-        folded = label.lower()
-        if label != self.success and folded in MISSING:
+    def _meaning(self, label: str, missing: Missing) -> float | None:
+        if label in missing:
             return math.nan
         if self.success is not None:
-            return float(label == self.success)
+            return 0.0
+        folded = label.lower()
         return TRUTHS.get(folded.rstrip("0").rstrip(".,") if folded[1:2] in (".", ",") else folded)
 
     def read(self, block: Block, column: int) -> Floats:
-        codes = block.labels(column, self.labels)
+        codes = block.encoded(column, self.labels)
         for label in self.labels.names[len(self.meanings) :]:
-            if (meaning := self._meaning(label)) is None:
+            if (meaning := self._meaning(label, block.origin.numerals.missing)) is None:
                 row = int(np.argmax(codes == len(self.meanings)))
                 mend = "Use 0/1, true/false or yes/no, or name the success with --success."
                 raise block.refuse(row, f"{quoted(label)} is no outcome. {mend}", column)
             self.meanings.append(meaning)
+        self.occurs = self.occurs or not codes.all()
         return np.array(self.meanings).take(codes)
 
     def notes(self) -> list[str]:
@@ -40,10 +42,10 @@ class Successes:
             return []
         failures = [name for name, value in zip(self.labels.names, self.meanings) if value == 0]
         alike = [name for name in failures if name.casefold() == self.success.casefold()]
-        if alike and 1.0 in self.meanings:
+        if alike and self.occurs:
             message = f"the data hold both {quoted(self.success)} and {quoted(alike[0])}."
             raise InputError(f"{message} Spell them alike.", "success")
-        if 1.0 in self.meanings:
+        if self.occurs:
             return [f"These count as failures: {listed(failures, 6)}."] * (len(failures) > 1)
         if alike or len(failures) > 1:
             mend = suggest(self.success, failures)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hyptest_cli.data.block import Labels
+from hyptest_cli.data.labels import Labels
 from hyptest_cli.data.numerals import is_numeral
 from hyptest_cli.data.selection import (
     Categories,
@@ -40,13 +40,19 @@ class Tallies:
         self.two = len(self.names) == 2
         self.notes += self.first.notes(all_occur=self.two)
         for name, labels in zip(self.names, (self.first.names, self.second.names)):
-            if len(labels) == self._counts.sum() > 1 and all(map(is_numeral, labels)):
+            if (
+                len(labels) == self._counts.sum() > 1
+                and not s.weight
+                and all(map(is_numeral, labels))
+            ):
                 cause = f"no value of the column {quoted(name)} repeats, so it holds no categories."
-                mend = "Give a row for each observation, or give counts as --counts '10,20;30,5'."
+                mend = (
+                    "Give a row for each observation, or name the counts by --weight or --counts."
+                )
                 raise InputError(f"{cause} {mend}")
 
     def _read(self, file: int) -> Iterator[list[Ints]]:
-        """For each block, its rows' tests, then their categories in each column."""
+        """For each block, its rows' tests and weights, then their categories in each column."""
         s, files = self.s, len(self.paths)
         most = 1 if s.group or files > 1 else 2
         with open_source(self.paths[file], s, columns_asked(s, file, files), most) as source:
@@ -55,26 +61,32 @@ class Tallies:
             self.names += [table.source] if files > 1 else [table.names[c] for c in columns]
             self.by_name = table.names[keys["by"]] if s.by else ""
             variables = list(zip([self.first, self.second][file:], columns))
-            for block in table.blocks(labels=[*columns, *keys.values()], others=False):
+            for block in source.blocks(s):
                 tests = source.codes(block, "by", self.tests)
                 tests = np.zeros(len(block), np.intp) if tests is None else tests
-                yield [tests, *(labels.read(block, column) for labels, column in variables)]
+                given = source.weights(block)
+                weights = np.ones_like(tests) if given is None else given.astype(np.intp)
+                yield [
+                    tests,
+                    weights,
+                    *(labels.read(block, column) for labels, column in variables),
+                ]
         self.notes += table.notes
 
     def _side_by_side(self) -> list[Ints]:
-        (tests, first), (others, second) = (np.hstack(list(self._read(file))) for file in (0, 1))
-        if not np.array_equal(tests, others):
-            sizes = f"they have {len(first):,} and {len(second):,}"
+        first, second = (np.hstack(list(self._read(file))) for file in (0, 1))
+        if not np.array_equal(first[:2], second[:2]):
+            sizes = f"they have {first.shape[1]:,} and {second.shape[1]:,}"
             raise InputError(f"the files' rows do not match: {sizes}. Put both columns in one.")
-        return [tests, first, second]
+        return [*first, second[2]]
 
-    def _add(self, tests: Ints, first: Ints, second: Ints | None = None) -> None:
+    def _add(self, tests: Ints, weights: Ints, first: Ints, second: Ints | None = None) -> None:
         second = np.zeros_like(first) if second is None else second
         wanted, gaps = first < len(self.first.names), (first < 0) | (second < 0)
-        self.missing = added(self.missing, tests[wanted & gaps], max(len(self.tests), 1))
-        kept = wanted & ~gaps
+        lost, kept, size = wanted & gaps, wanted & ~gaps, max(len(self.tests), 1)
+        self.missing = added(self.missing, tests[lost], size, weights[lost])
         cells = self._cells.encode(self._rows.encode(tests[kept], first[kept]), second[kept])
-        self._counts = added(self._counts, cells, len(self._cells))
+        self._counts = added(self._counts, cells, len(self._cells), weights[kept])
         _check_size(len(self._cells))
 
     def tables(self) -> Iterator[dict[str, Any]]:

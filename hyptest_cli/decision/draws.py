@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hyptest_cli.decision.families.base import Distribution
+from hyptest_cli.decision.families.scores import PooledScores
 from hyptest_cli.decision.problem import Problem
 from hyptest_cli.errors import ComputationError
 from hyptest_cli.numerics.logspace import Floats, Ints
@@ -28,7 +29,7 @@ def draw_trials(
             for state in np.flatnonzero(np.bincount(states)).tolist() if laws else ():
                 rows = np.flatnonzero(states == state)
                 y[rows] = laws[state].draw(rng, len(rows) * samples).reshape(-1, samples, *shape)
-            if not np.isfinite(y).all():
+            if not (np.isfinite(y).all() or isinstance(laws[0], PooledScores)):
                 raise ComputationError("some draws pass the range of floats: a tail is too heavy.")
             yield states, y
             advance(len(states))

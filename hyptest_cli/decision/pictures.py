@@ -108,7 +108,7 @@ def _ratio_bins(solution: Solution, model: RatioModel) -> Line:
 
 def _score_bins(solution: Solution, model: ScoresModel) -> Line:
     scores = model.data.scores
-    low, high = min(own[0] for own in scores), max(own[-1] for own in scores)
+    low, high = model.data.finite_range()
     count = int(np.clip(1.5 * np.sqrt(min(map(len, scores))), 12, _BINS))
     edges = _edges(low, high, solution.record()["thresholds"], count)
     shares = [np.diff(np.searchsorted(own, edges)) / len(own) for own in scores]

@@ -4,6 +4,8 @@ A threshold is a point (x, y): how many scores of each label lie below it. The p
 isotonic regression are the edges of those points' lower convex hull, found in whole numbers.
 """
 
+import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Context
@@ -43,6 +45,11 @@ class LabelledScores:
             corners.append(before.take(corner).astype(np.intp))
         return replace(self, scores=list(map(np.compress, kept, self.scores)), corners=corners)
 
+    def finite_range(self) -> tuple[float, float]:
+        finite = [s[s.searchsorted(-np.inf, "right") : s.searchsorted(np.inf)] for s in self.scores]
+        ends = [float(end) for scores in finite for end in (*scores[:1], *scores[-1:])]
+        return min(ends, default=0.0), max(ends, default=0.0)
+
     @cached_property
     def rank_auc(self) -> float:
         """The share of pairs that the scores put in the right order, a tie counting a half."""
@@ -67,6 +74,9 @@ class LabelledScores:
         """The threshold with this many scores of each label below it, midway between two."""
         below = max(float(s[k - 1]) for s, k in zip(self.scores, point) if k)
         above = min(float(s[k]) for s, k in zip(self.scores, point) if k < len(s))
+        if math.isinf(above) or math.isinf(below):  # any cut between them serves
+            beyond = min(below + max(1.0, abs(below)), sys.float_info.max)
+            return above if math.isfinite(above) else beyond if math.isfinite(below) else 0.0
         total = _DECIMALS.add(*map(_DECIMALS.create_decimal, (repr(below), repr(above))))
         middle = float(_DECIMALS.divide(total, 2))  # 0.15 between 0.1 and 0.2, as one would type it
         return middle if middle > below else above

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hyptest_cli.decision.models.enumerated import as_finite
 from hyptest_cli.decision.problem import Problem
 from hyptest_cli.errors import InputError, listed
 from hyptest_cli.numerics.logspace import Bools, Floats
@@ -43,6 +44,17 @@ class SequentialTest:
         self.n += taken
         self.n_missing += rows - taken
 
+    def could_reject(self) -> bool:
+        """Whether the test decided, or some n observations could have reached the upper bound."""
+        if self.decision is not None or not self.n:
+            return self.decision is not None
+        if (table := as_finite(self.laws)) is None:
+            return True
+        null = self.problem.null
+        with np.errstate(all="ignore"):
+            largest = np.nanmax(np.log(table.p[:, 1 - null] / table.p[:, null]))
+        return bool(self.n * largest >= self.high * _ROUNDING)
+
     def record(self, notes: list[str]) -> dict[str, Any]:
         return {
             "name": self.problem.name,
@@ -66,6 +78,9 @@ def check_error_rates(alpha: float, beta: float) -> None:
         if not 0 < rate < 1:
             mend = "Give a probability between 0 and 1, such as 0.05 or 5%."
             raise InputError(f"{rate:g} cannot be an error rate. {mend}", name)
+    if alpha > 0.5:
+        mend = f"If {alpha:g} is a confidence level, give {1 - alpha:.10g}."
+        raise InputError(f"alpha is the chance of a false alarm, at most 0.5. {mend}", "alpha")
     if alpha + beta >= 1 - 1e-12:
         message = f"alpha and beta sum to {alpha + beta:g}, which a coin achieves with no data."
         raise InputError(f"{message} beta is the chance of a miss, not the power.", "beta")

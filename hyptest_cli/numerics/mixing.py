@@ -1,5 +1,7 @@
 """The linear programme that finds the best mixture of a few columns."""
 
+import threading
+
 import highspy
 import numpy as np
 
@@ -41,7 +43,7 @@ def best_mixture(columns: Floats, slopes: Floats) -> tuple[Floats, Floats]:
         }.items():
             solver.setOptionValue(option, value)
         solver.passModel(programme)
-        solver.run()
+        _run_apart(solver)
         if solver.getModelStatus() == highspy.HighsModelStatus.kOptimal:
             solution = solver.getSolution()
             scaled = np.array(solution.col_value[:count])
@@ -49,6 +51,13 @@ def best_mixture(columns: Floats, slopes: Floats) -> tuple[Floats, Floats]:
             duals = np.maximum(-np.array(solution.row_dual[:rows]), 0.0)
             return shares / shares.sum(), _priced(duals, columns, solution.row_dual[rows])
     raise ComputationError("the linear programme over the rules is too ill-conditioned to solve.")
+
+
+def _run_apart(solver: highspy.Highs) -> None:
+    """HiGHS takes one value of `threads` for each calling thread, and our caller's is its own."""
+    thread = threading.Thread(target=solver.run)
+    thread.start()
+    thread.join()
 
 
 def _priced(duals: Floats, columns: Floats, value: float) -> Floats:

@@ -1,11 +1,10 @@
 """The rows of many tests, from --by or --batch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from hyptest_cli.data.many import Many, Rows
-from hyptest_cli.errors import InputError
 from hyptest_cli.report.rows import RowWriter
 from hyptest_cli.report.text import from_log10
 
@@ -22,10 +21,15 @@ def _never_zero(block: Rows) -> dict[str, Any]:
     return shown
 
 
-def write_many(many: Many, style: str, fields: Sequence[str] | None, gate: bool = False) -> bool:
-    """Write the rows. For a `gate`, also say whether any null was rejected."""
+def write_many(many: Many, style: str, fields: Sequence[str] | None) -> None:
+    for _ in written(many, style, fields):
+        pass
+
+
+def written(many: Many, style: str, fields: Sequence[str] | None) -> Iterator[Rows]:
+    """Each block, once its rows have been written."""
     brief = {*BRIEF, *["estimate", "n2"] * (many.s.test not in ("chisq", "anova"))}
-    writer, best = RowWriter(style, fields, brief), -1
+    writer = RowWriter(style, fields, brief)
     for block in many.blocks:
         if block.parts[0][1].s.n2 is None:
             brief.discard("n2")
@@ -37,8 +41,4 @@ def write_many(many: Many, style: str, fields: Sequence[str] | None, gate: bool 
         ):
             results["notes"] = partial(block.notes, of_intervals=False)  # no interval is shown
         writer.write(block.size, results, block.given)
-        if gate:
-            best = max(best, block.rejections().codes.max())
-    if gate and best < 0:
-        raise InputError("no data that could be tested, in any row. The notes say why.")
-    return best > 0
+        yield block

@@ -6,7 +6,7 @@
         writer.write(len(block), results, block.cells())
 
 A column is any form in `data.columns`, or a function that returns one, which is called only if
-the column is written. The input's columns come first, but for those that a result replaces.
+the column is written. The input's columns come first, as `passed_on` names them.
 Each block is flushed at once, and there is nothing to close.
 """
 
@@ -17,7 +17,8 @@ from collections.abc import Collection, Mapping, Sequence
 from io import StringIO
 from typing import Any
 
-from hyptest_cli.data.columns import Cells, Coded, Column, JsonText, python_values
+from hyptest_cli.data.columns import Cells, Coded, Column, JsonText, passed_on, python_values
+from hyptest_cli.data.polars_import import polars_fault
 from hyptest_cli.errors import InputError, quoted, suggest
 from hyptest_cli.report.records import bare, csv_cell, json_text
 from hyptest_cli.report.text import figure, printable, tell
@@ -82,6 +83,7 @@ class RowWriter:
             self._cells < _SMALL_CELLS
             or size < _TINY_ROWS
             or (self.style == "json" and any(map(_holds_json, columns)))
+            or polars_fault()
         ):
             self._write_small(size, names, columns)
         else:
@@ -95,8 +97,7 @@ class RowWriter:
     def _choose(
         self, results: Mapping[str, Column], given: Mapping[str, Column]
     ) -> tuple[list[str], list[Column]]:
-        replaced = {name.casefold() for name in results}
-        kept = {name: cells for name, cells in given.items() if name.casefold() not in replaced}
+        kept = passed_on(given, results)
         every = {**kept, **results}
         names = list(every)
         if self.style == "get":

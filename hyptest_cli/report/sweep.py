@@ -3,6 +3,8 @@
 import csv
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import redirect_stdout
+from io import StringIO
 from itertools import takewhile
 from typing import Any
 
@@ -82,7 +84,23 @@ def _rows(points: Iterable[tuple[Point, Any]]) -> Iterator[tuple[Point, Record]]
 def write_sweep(
     points: Iterable[tuple[Point, Any]], style: str, fields: Sequence[str] | None, plot: str | None
 ) -> None:
-    """Rows are written as they come, so an error further on loses none."""
+    """Rows are written as they come, so an error further on loses none.
+
+    With a plot they wait until it is saved, since a pipe that closes ends the program.
+    """
+    if not plot or sys.stdout.isatty():
+        _write_sweep(points, style, fields, plot)
+        return
+    try:
+        with redirect_stdout(rows := StringIO()):
+            _write_sweep(points, style, fields, plot)
+    finally:
+        sys.stdout.write(rows.getvalue())
+
+
+def _write_sweep(
+    points: Iterable[tuple[Point, Any]], style: str, fields: Sequence[str] | None, plot: str | None
+) -> None:
     kept: list[list[Any]] = []
     cells: list[list[Any]] = []
     notes: dict[str, None] = {}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hyptest_cli.errors import quoted
 from hyptest_cli.numerics.beta_quantile import beta_log_odds
 from hyptest_cli.numerics.beta_tails import log_beta_kernel, log_beta_tails
 from hyptest_cli.numerics.elementwise import Value
@@ -84,13 +85,15 @@ class Anova(Outcome):
 
 def anova(s: Settings) -> Cases:
     yield s.n == 0, "no data: every value is missing."
-    yield s.k < 2, "there is one group, and it takes two. Give --group, or a file for each."
+    hint = "Give --group, or a file or a --column for each."
+    yield s.k < 2, f"there is one group, and it takes two. {hint}"
     if s.equal_var:
         yield s.n == s.k, "too few values: some group needs at least 2."
     else:
         yield s.fewest < 2, "too few values: each group needs at least 2, or give --equal-var."
     yield s.flat == s.k, "the data are constant within each group, but for rounding."
     if not s.equal_var:
-        yield s.flat > 0, "a group is constant, so Welch's test cannot weigh it. Try --equal-var."
+        group = f"the group {quoted(s.flat_groups[0])}" if s.flat_groups else "a group"
+        yield s.flat > 0, f"{group} is constant, so Welch's test cannot weigh it. Try --equal-var."
     yield np.isnan(s.f), "the data spread beyond 1e300. Rescale them."
     yield True, Anova

@@ -10,7 +10,7 @@ from scipy.special import chdtri
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.gamma_tails import log_gamma_density, log_gamma_tails
 from hyptest_cli.numerics.logspace import Floats
-from hyptest_cli.significance.count_laws import Hypergeometric
+from hyptest_cli.significance.count_laws import Hypergeometric, least_fisher_p
 from hyptest_cli.significance.outcome import Cases, Curve, Outcome, Pair, Region, Remarks, single
 from hyptest_cli.significance.proportions import FEW_EXPECTED, values_for_separation
 from hyptest_cli.significance.settings import MAX_COUNT, TWO_SIDED, Settings
@@ -26,6 +26,19 @@ def _checked_counts(rows: list[list[float]]) -> Floats:
         mend = "Give whole numbers from 0 to 1e15, not shares."
         raise InputError(f"{counts[bad][0]:.15g} is not a count. {mend}", "counts")
     return counts
+
+
+def _refuse_margins(counts: Floats) -> None:
+    """A typed table whose last row and column hold the sums of the others."""
+    across, down = counts[:, :-1].sum(axis=1), counts[:-1].sum(axis=0)
+    if (
+        min(counts.shape) > 2
+        and counts.any()
+        and (across == counts[:, -1]).all()
+        and (down == counts[-1]).all()
+    ):
+        hint = "Leave the totals out. If they are counts, give the rows in another order."
+        raise InputError(f"the last row and column are the totals of the others. {hint}", "counts")
 
 
 def _shares(given: list[float] | None, counts: Floats) -> Floats:
@@ -65,6 +78,13 @@ class ChiSquare(Outcome):
     def critical_statistics(self) -> Pair:
         return None, float(chdtri(self.df, self.s.alpha))
 
+    @property
+    def least_p(self) -> float:
+        """The p-value of the largest χ² that so many observations can give."""
+        n, rarest = self.counts.sum(), self.expected.min()
+        largest = n * (n / rarest - 1 if len(self.counts) == 1 else min(self.counts.shape) - 1)
+        return math.exp(log_gamma_tails(self.df / 2, largest / 2)[1])
+
     def remarks(self) -> Remarks:
         yield from super().remarks()
         few = f"An expected count is under {FEW_EXPECTED}, so this p-value is rough."
@@ -98,6 +118,12 @@ class Fisher(ChiSquare):
     def critical_statistics(self) -> Pair:
         return None, None  # the test orders tables by their probability, not by χ²
 
+    @property
+    def least_p(self) -> float:
+        """Of two samples of these sizes, whether they are the rows or the columns."""
+        n, n2 = np.array([self.counts.sum(axis=1), self.counts.sum(axis=0)]).T
+        return float(least_fisher_p(n, n2, TWO_SIDED).min())
+
     def remarks(self) -> Remarks:
         yield from super().remarks()
         if self.short:
@@ -116,6 +142,8 @@ class Fisher(ChiSquare):
 
 def chisq(s: Settings) -> Cases:
     counts = _checked_counts(s.counts)
+    if s.row_names is None:
+        _refuse_margins(counts)
     yield counts.sum() == 0, "no data: every count is zero."
     shares = _shares(s.expected, counts)
     if len(counts) == 1:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import betaln, ndtri
 
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.beta_tails import log_beta_tails
@@ -98,12 +98,15 @@ class CountLaw:
         """Critical counts, with NaN for those that cannot occur."""
         return np.where(low < self.low, np.nan, low), np.where(high > self.high, np.nan, high)
 
-    def cannot_reach(self, alpha: Any, side: str) -> Bools:
-        """Whether even the most extreme count has a p-value above α."""
+    def least_p(self, side: str) -> Floats:
+        """The p-value of the most extreme count."""
         low, high = self.log_pmf(np.array([self.low, self.high]))
         tied = (abs(low - high) <= _AS_LIKELY) & (self.low < self.high)
         best = {LESS: low, GREATER: high, TWO_SIDED: np.minimum(low, high) + tied * np.log(2)}
-        return snapped(np.exp(best[side]), alpha) > alpha
+        return np.exp(best[side])
+
+    def cannot_reach(self, alpha: Any, side: str) -> Bools:
+        return snapped(self.least_p(side), alpha) > alpha
 
     def curve(self, observed: float) -> Curve:
         mean, reach = self.mean[0], 4.5 * self.sd[0] + 2
@@ -160,6 +163,12 @@ class Hypergeometric(CountLaw):
         small = np.minimum(self.log_pmf(start) + np.log(_outward_sum(*cells)), 0.0)
         large = log_complement(small)
         return np.where(left, small, large), np.where(left, large, small)
+
+
+def least_fisher_p(n: Any, n2: Any, side: str) -> Floats:
+    """The p-value if one sample were all successes, and the other all failures."""
+    one_way = np.exp(betaln(n + 1, n2 + 1)) * (n + n2 + 1)  # 1 / C(n + n2, n)
+    return one_way * np.where((side == TWO_SIDED) & (n == n2), 2, 1)
 
 
 def _outward_sum(a: Floats, d: Floats, b: Floats, c: Floats) -> Floats:

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from hyptest_cli.numerics.beta_quantile import beta_log_odds
 from hyptest_cli.numerics.elementwise import Value
-from hyptest_cli.significance.count_laws import Binomial, CountLaw, Hypergeometric
+from hyptest_cli.significance.count_laws import Binomial, CountLaw, Hypergeometric, least_fisher_p
 from hyptest_cli.significance.outcome import Curve, Pair, Remarks
 from hyptest_cli.significance.proportions import Proportions, values_for_separation
 from hyptest_cli.significance.settings import GREATER, LESS, Settings
@@ -68,6 +68,10 @@ class BinomialTest(ExactTest):
         self.law = Binomial(s.n, s.p0)
 
     @property
+    def least_p(self) -> Value:
+        return self.law.least_p(self.side)
+
+    @property
     def critical_estimates(self) -> Pair:
         low, high = self.critical_statistics
         return low / self.s.n, high / self.s.n
@@ -104,6 +108,10 @@ class FisherTest(ExactTest):
     def __init__(self, s: Settings) -> None:
         super().__init__(s)
         self.law = Hypergeometric(s.n, s.n2, s.successes + s.successes2)
+
+    @property
+    def least_p(self) -> Value:
+        return least_fisher_p(self.s.n, self.s.n2, self.side)
 
     @property
     def critical_estimates(self) -> Pair:

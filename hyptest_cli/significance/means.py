@@ -3,6 +3,7 @@
 import math
 from functools import cached_property
 
+from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import Value, hypot, maximum, minimum, negation, sqrt, where
 from hyptest_cli.significance.outcome import Cases, Pair, Remarks, Samples
 from hyptest_cli.significance.pivots import Pivot
@@ -21,7 +22,7 @@ class MeanTest(Pivot):
         difference = s.xbar - s.xbar2 if self.two else s.xbar
         self.null_value = s.mu0
         self.estimate = difference + (s.excess - s.excess2)
-        self.shift = (difference - s.mu0) + (s.excess - s.excess2)
+        self.shift = (difference - s.mu0) + (s.excess - s.excess2 - s.mu0_residue)
         self.std_error = self._std_error()
         self.statistic = self.shift / self.std_error
 
@@ -112,6 +113,13 @@ def no_data(s: Settings) -> Cases:
     yield fewest(s) == 0, "no data: a sample has no values that are not missing."
 
 
+def refuse_relative_null(s: Settings) -> None:
+    """Between two samples, 5% would be taken for a relative margin, and read as 0.05 units."""
+    if "%" in (s.mu0_text or "") and (s.paired or s.n2 is not None):
+        hint = f"Work out {s.mu0_text} of the baseline, and give that in the data's units."
+        raise InputError(f"a percentage is no difference between two samples. {hint}", "mu0")
+
+
 def unusable_spread(s: Settings, sd: Value) -> Cases:
     what = "differences" if s.paired else "data"
     yield negation(sd <= MAX_SIZE), f"the {what} spread beyond 1e300. Rescale them."
@@ -124,6 +132,7 @@ def _larger_sd(s: Settings) -> Value:
 
 
 def ztest(s: Settings) -> Cases:
+    refuse_relative_null(s)
     yield from no_data(s)
     if s.sigma is None:
         few = f"without sigma a z-test needs more than {LARGE_SAMPLE} values in each sample."
@@ -134,6 +143,7 @@ def ztest(s: Settings) -> Cases:
 
 
 def ttest(s: Settings) -> Cases:
+    refuse_relative_null(s)
     yield from no_data(s)
     if s.equal_var and s.n2 is not None:
         yield s.n + s.n2 < 3, "too few values: a pooled t-test needs an n of at least 3 in all."

@@ -9,7 +9,8 @@ _ROUNDING = 2 * np.finfo(float).eps
 
 def rounding_of(*numbers: Floats | float) -> Floats:
     """The most by which rounding each of these to a float can have moved their sum."""
-    return sum((np.spacing(np.abs(each)) for each in numbers), np.zeros(1)) / 2
+    spacings = sum((np.spacing(np.abs(each)) for each in numbers), np.zeros(1))
+    return np.fmax(spacings / 2, 0.0)  # an infinity has none
 
 
 def _root_sum_squares(cells: Ints, values: Floats, a: Floats, b: Floats, n: Floats) -> Floats:
@@ -35,21 +36,37 @@ class Moments:
             self._table = np.pad(self._table, ((0, 0), (0, max(lacking, size // 4))))
         self.n, self.origin, self.excess, self._spread, self._error = self._table[:, :size]
 
-    def add(self, cells: Ints, values: Floats, errors: Floats | None = None) -> None:
-        """`errors` bound the rounding in values that were themselves computed."""
+    def add(
+        self,
+        cells: Ints,
+        values: Floats,
+        weights: Floats | None = None,
+        residues: Floats | None = None,
+        errors: Floats | None = None,
+    ) -> None:
+        """Merge a block's means and sums of squares into the groups' own.
+
+        Each number is a value plus its residue, and counts as often as its weight. `errors` bound
+        the rounding in the numbers, where that is not simply a float's.
+        """
         if errors is not None:
             np.maximum.at(self._error, cells, errors)
         used: slice | Ints = slice(None)
         if len(self.n) > 4 * len(cells):
             used, cells = np.unique(cells, return_inverse=True)
         before, origin, excess, spread, _ = part = self._table[:, : len(self.n)][:, used]
-        counts = np.bincount(cells, minlength=len(before)).astype(float)
+        counts = np.bincount(cells, weights, len(before)).astype(float)
         if (new := (before == 0) & (counts > 0)).any():
             rows = new[cells]
             origin[cells[rows][::-1]] = values[rows][::-1]
         values = values - origin.take(cells)
-        means = np.bincount(cells, values, len(before)) / np.maximum(counts, 1)
+        if residues is not None:
+            values += residues
+        weighted = values if weights is None else values * weights
+        means = np.bincount(cells, weighted, len(before)) / np.maximum(counts, 1)
         values -= means.take(cells)
+        if weights is not None:
+            values *= np.sqrt(weights)
         share, gap = counts / np.maximum(before + counts, 1), means - excess
         between = gap * np.sqrt(before * share)
         excess += gap * share
@@ -65,4 +82,4 @@ class Moments:
     @property
     def rounding(self) -> Floats:
         """The sd that rounding alone could give each group."""
-        return np.maximum(_ROUNDING * np.abs(self.origin), 2 * self._error)
+        return np.where(self._error > 0, 2 * self._error, _ROUNDING * np.abs(self.origin))

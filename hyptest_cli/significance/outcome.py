@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from hyptest_cli.errors import InputError
+from hyptest_cli.gate import Gate
 from hyptest_cli.numerics.elementwise import Value, anywhere, exp, log, minimum, quietly, where
 from hyptest_cli.significance.settings import GREATER, LESS, TWO_SIDED, Settings
 
@@ -116,6 +117,17 @@ class Outcome:
     @property
     def reject(self) -> Value:
         return self.p_value <= self.s.alpha
+
+    @property
+    def least_p(self) -> Value:
+        """The least p-value that data of this size could have given."""
+        return 0.0
+
+    def gate(self) -> Gate:
+        """Of a single test."""
+        with quietly():
+            blind = snapped(single(self.least_p), self.s.alpha) > self.s.alpha
+        return Gate(bool(self.value("reject")), int(blind))
 
     def remarks(self) -> Remarks:
         yield from ((True, note) for note in self.s.notes or ())

@@ -88,6 +88,8 @@ def _given_effect(s: Settings) -> tuple[str, float | None]:
         if key in s:
             mend = "--p1 with --p0" if proportion else "--effect-size, or --delta with its sd"
             raise InputError(f"this does not apply to {s.test}. Give {mend}.", key)
+    if proportion and s.two_sample and "p0" not in s:
+        raise InputError("it is missing. Give the proportion in the baseline group.", "p0")
     if "sigma" in s and "sd" in s:
         raise InputError("sigma and sd are the same thing here. Give one.", "sd")
     if s.sd == 0:

@@ -4,11 +4,20 @@ import math
 from functools import cached_property
 
 from hyptest_cli.errors import InputError
-from hyptest_cli.numerics.elementwise import Value, arcsin, hypot, maximum, minimum, sqrt, where
+from hyptest_cli.numerics.elementwise import (
+    Value,
+    arcsin,
+    exp,
+    hypot,
+    maximum,
+    minimum,
+    sqrt,
+    where,
+)
 from hyptest_cli.significance.means import no_data
 from hyptest_cli.significance.outcome import Cases, Outcome, Pair, Remarks, Samples
-from hyptest_cli.significance.pivots import Pivot, isf
-from hyptest_cli.significance.settings import Settings
+from hyptest_cli.significance.pivots import Pivot, isf, log_sf
+from hyptest_cli.significance.settings import GREATER, LESS, TWO_SIDED, Settings
 
 FEW_EXPECTED = 5
 
@@ -88,6 +97,19 @@ class ProportionZ(Proportions, Pivot):
         shift = self.first - self.second
         size = maximum(abs(shift) - self.correction * self.unit, 0.0)
         self.statistic = where(shift < 0, -size, size) / self.std_error
+
+    @property
+    def least_p(self) -> Value:
+        """The p-value of the most extreme counts in samples of these sizes."""
+        s = self.s
+        gap: Value
+        if self.two:
+            gap, error = 1.0, 1 / sqrt(s.n + s.n2)
+        else:
+            gaps = {LESS: s.p0, GREATER: 1 - s.p0}
+            gap, error = gaps.get(self.side, maximum(s.p0, 1 - s.p0)), self.std_error
+        largest = maximum(gap - self.correction * self.unit, 0.0) / error
+        return exp(log_sf(largest, None)) * (2 if self.side == TWO_SIDED else 1)
 
     @property
     def margin(self) -> Value:

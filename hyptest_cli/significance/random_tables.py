@@ -82,6 +82,10 @@ class MonteCarlo(ChiSquare):
     def critical_statistics(self) -> Pair:
         return None, self.critical
 
+    @property
+    def least_p(self) -> float:
+        return 1.0 if self.critical is None else 1 / (self.trials + 1)
+
     def remarks(self) -> Remarks:
         yield from super().remarks()
         error = math.sqrt(self.share * (1 - self.share) / self.trials)

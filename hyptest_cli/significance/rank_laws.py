@@ -8,7 +8,7 @@ import numpy as np
 from hyptest_cli.numerics import normal
 from hyptest_cli.numerics.logspace import Floats, Ints
 from hyptest_cli.significance.outcome import Curve, snapped
-from hyptest_cli.significance.settings import LESS
+from hyptest_cli.significance.settings import GREATER, LESS
 
 MAX_EXACT = 100
 
@@ -32,6 +32,10 @@ class ExactLaw:
     def log_tail(self, statistic: float, side: str) -> float:
         return math.log(self.tail(statistic, side))
 
+    def least_tail(self, side: str) -> float:
+        ends = {LESS: self.below[0], GREATER: self.above[-1]}
+        return float(ends.get(side, min(ends.values())))
+
     def critical(self, alpha: float) -> Ends:
         low, high = (self.values[snapped(p, alpha) <= alpha] for p in (self.below, self.above))
         return low[-1] if len(low) else None, high[0] if len(high) else None
@@ -54,6 +58,9 @@ class NormalLaw:
     def log_tail(self, statistic: float, side: str) -> float:
         shift = statistic - self.top / 2
         return normal.log_sf(((-shift if side == LESS else shift) - 0.5) / self.sd)
+
+    def least_tail(self, side: str) -> float:
+        return self.tail(0.0, LESS)
 
     def critical(self, alpha: float) -> Ends:
         low = math.floor(self.top - 1 - 2 * normal.isf(alpha) * self.sd) / 2

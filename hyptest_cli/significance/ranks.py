@@ -1,12 +1,13 @@
 """The Mann-Whitney test of two samples, and Wilcoxon's signed-rank test of one or of pairs."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from hyptest_cli.numerics.logspace import Floats, Ints
-from hyptest_cli.significance.means import no_data
+from hyptest_cli.significance.means import no_data, refuse_relative_null
 from hyptest_cli.significance.moments import rounding_of
 from hyptest_cli.significance.outcome import Cases, Curve, Outcome, Pair, Remarks, Samples, snapped
 from hyptest_cli.significance.pair_sums import PairSums
@@ -32,10 +33,32 @@ def _ranked(values: Floats, errors: Floats | None) -> tuple[Ints, Ints]:
 
 def _less_null(s: Settings) -> tuple[Floats, Floats | None]:
     """The first sample less the null's shift, and how far rounding can have moved each value."""
-    if not s.mu0:
+    null = (s.mu0 - s.origin * (s.values2 is None)) + s.mu0_residue
+    if not null:
         return s.values, s.errors
-    shifted = s.values - s.mu0
-    return shifted, rounding_of(s.values, s.mu0, shifted) + (0 if s.errors is None else s.errors)
+    shifted = s.values - null
+    return shifted, rounding_of(s.values, null, shifted) + (0 if s.errors is None else s.errors)
+
+
+def _reach(s: Settings) -> float:
+    """The size of the largest finite value."""
+    samples = (values for values in (s.values, s.values2) if values is not None)
+    return max(float(np.abs(v).max(initial=0.0, where=np.isfinite(v))) for v in samples)
+
+
+def _pair_sums(s: Settings, a: Floats, b: Floats, diagonal: bool = False) -> Callable[[int], float]:
+    """The k-th smallest of the sums a + b, in which opposite infinities cancel.
+
+    An infinity stands in as a number so large that no finite value brings its sum back in range.
+    """
+    reach = _reach(s) or 1.0
+    sums = PairSums(a.clip(-4 * reach, 4 * reach), b.clip(-4 * reach, 4 * reach), diagonal)
+
+    def smallest(k: int) -> float:
+        found = sums.smallest(k)
+        return found if abs(found) < 2.5 * reach else math.copysign(math.inf, found)
+
+    return smallest
 
 
 class RankTest(Outcome):
@@ -94,10 +117,15 @@ class RankTest(Outcome):
         if self.critical_statistics == (None, None):
             yield True, f"No result of so few values can reach α. It needs {self.needed()}."
 
+    @property
+    def least_p(self) -> float:
+        return self.law.least_tail(self.side) * (2 if self.side == TWO_SIDED else 1)
+
     def samples(self) -> Samples:
         s = self.s
         named = [(None if s.paired else s.group, s.values), (s.group2, s.values2)]
-        return ["median"], [(name, len(v), np.median(v)) for name, v in named if v is not None]
+        rows = [(name, len(v), s.origin + np.median(v)) for name, v in named if v is not None]
+        return ["median"], rows
 
     def null_curve(self) -> Curve:
         return self.law.curve()
@@ -114,11 +142,11 @@ class MannWhitney(RankTest):
         super().__init__(s, "Mann-Whitney test")
 
     @cached_property
-    def _sums(self) -> PairSums:
-        return PairSums(self.s.values, -self.s.values2)
+    def _smallest(self) -> Callable[[int], float]:
+        return _pair_sums(self.s, self.s.values, -self.s.values2)
 
     def shift(self, k: int) -> float:
-        return self._sums.smallest(k)
+        return self._smallest(k)
 
     def untied_law(self) -> ExactLaw | NormalLaw:
         return rank_sum_law(np.ones(self.s.n + self.s.n2, np.intp), self.s.n)
@@ -140,11 +168,11 @@ class SignedRank(RankTest):
         super().__init__(s.but(n=n), "Wilcoxon signed-rank test")
 
     @cached_property
-    def _sums(self) -> PairSums:
-        return PairSums(self.s.values, self.s.values, diagonal=True)
+    def _smallest(self) -> Callable[[int], float]:
+        return _pair_sums(self.s, self.s.values, self.s.values, diagonal=True)
 
     def shift(self, k: int) -> float:
-        return self._sums.smallest(2 * k) / 2  # each Walsh average is there twice
+        return self.s.origin + self._smallest(2 * k) / 2  # each Walsh average is there twice
 
     def untied_law(self) -> ExactLaw | NormalLaw:
         return signed_rank_law(np.ones(len(self.s.values), np.intp))
@@ -159,16 +187,17 @@ class SignedRank(RankTest):
 
 
 def ranktest(s: Settings) -> Cases:
+    refuse_relative_null(s)
     yield from no_data(s)
-    largest = max(np.abs(v).max() for v in (s.values, s.values2) if v is not None)
-    yield largest > MAX_SIZE, "the data pass 1e300. Rescale them."
+    yield _reach(s) > MAX_SIZE, "the data pass 1e300. Rescale them."
     first, errors = _less_null(s)
     if s.values2 is None:
         kept = np.abs(first) > (0.0 if errors is None else errors)
         yield not kept.any(), "the differences are constant at zero, so there is nothing to rank."
         yield True, lambda s: SignedRank(s, first[kept], None if errors is None else errors[kept])
     else:
-        errors = None if errors is None else np.append(errors, rounding_of(s.values2))
+        second = rounding_of(s.values2) if s.errors2 is None else s.errors2
+        errors = None if errors is None else np.append(errors, second)
         order, ties = _ranked(np.append(first, s.values2), errors)
         yield len(ties) == 1, "the data are constant, so there is nothing to rank."
         yield True, lambda s: MannWhitney(s, order, ties)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-from hyptest_cli.errors import InputError, quoted, suggest
+from hyptest_cli.errors import InputError, in_full, quoted, suggest
 from hyptest_cli.numerics.elementwise import Value, anywhere, is_array, negation
 
 MAX_COUNT = 1e15
 MAX_SIZE = 1e300  # of any number; its reciprocal is the least sd and the least alpha
+MAX_ALPHA = 0.5  # a larger one is a confidence level, typed in its place
 
 LESS, GREATER, TWO_SIDED = "less", "greater", "two-sided"
 ALTERNATIVES = {
@@ -35,7 +36,7 @@ OPTIONS = {
     "anova": ("alpha", "equal_var"),
 }
 POWERED = ("ztest", "ttest", "proptest")
-SWITCHES = ("equal_var", "correct", "paired", "two_sample")
+SWITCHES = ("equal_var", "correct", "paired", "two_sample", "no_weight")
 
 _COUNT = "a whole number from {} to 1e15"
 _RANGES = {  # the least, the most, whether whole, and the same in words
@@ -50,9 +51,10 @@ _RANGES = {  # the least, the most, whether whole, and the same in words
     **dict.fromkeys(["n", "n2"], (1.0, MAX_COUNT, True, _COUNT.format(1))),
     **dict.fromkeys(["successes", "successes2", "seed"], (0.0, MAX_COUNT, True, _COUNT.format(0))),
     **dict.fromkeys(
-        ["alpha", "p0", "power"],
+        ["p0", "power"],
         (1 / MAX_SIZE, 1 - 1e-16, False, "a probability above 0 and below 1, such as 0.05"),
     ),
+    "alpha": (1 / MAX_SIZE, MAX_ALPHA, False, "a probability above 0 and up to 0.5, such as 0.05"),
     "p1": (0.0, 1.0, False, "a probability from 0 to 1"),
     "trials": (99.0, 1e7, True, "a whole number from 99 to 10,000,000"),
 }
@@ -65,6 +67,17 @@ class RowError(InputError):
     def __init__(self, message: str, key: str, row: int) -> None:
         super().__init__(message, key)
         self.row = row
+
+
+def slip_in(key: str, value: float) -> str | None:
+    """What was probably meant by a probability that is out of range."""
+    level = value / 100 if 50 < value < 100 else value
+    if key == "alpha" and MAX_ALPHA < level < 1:
+        meant = f"{100 * level:.10g}% confidence, give {1 - level:.10g}"
+        return f"It is the chance of a false rejection, at most 0.5: for {meant}."
+    if key in ("alpha", "power", "p0", "p1") and 1 < value < 100:
+        return f"For {value:g} percent, give {value:g}% or {value / 100:.10g}."
+    return None
 
 
 def words_for(key: str, test: str) -> dict[str, str]:
@@ -97,6 +110,8 @@ class Settings:
     # From raw data, a mean is xbar + excess: apart, they keep their digits at any offset.
     excess: Value = 0.0
     excess2: Value = 0.0
+    origin = 0.0  # what was taken off the values of a rank test, for the same reason
+    mu0_residue = 0.0  # mu0 as typed, less its float, where the data keep their own
     rounding: Value = 0.0  # the sd that rounding alone could give the raw data
 
     def __init__(self, **given: Any) -> None:
@@ -125,9 +140,9 @@ class Settings:
         for key, fault, value, wanted in self._faults():
             if anywhere(fault):
                 row = int(fault.argmax()) if is_array(fault) else 0
-                shown = f"{value[row] if is_array(value) else value:.15g}"
-                cause = "it is missing" if shown == "nan" else f"{shown} cannot be {key}"
-                raise RowError(f"{cause}. Give {wanted}.", key, row)
+                value = value[row] if is_array(value) else value
+                cause = "it is missing" if value != value else f"{in_full(value)} cannot be {key}"
+                raise RowError(f"{cause}. {slip_in(key, value) or f'Give {wanted}.'}", key, row)
         words = ("alternative", "method", "adjust")
         return self.but(**{k: word(getattr(self, k), k, self.test) for k in words if k in self})
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from hyptest_cli.data.source import check_encoding, not_text, opened, source_name
+from hyptest_cli.data.signatures import GZIP, PARQUET, marked_encoding, not_text, refuse_binary
+from hyptest_cli.data.source import check_encoding, opened, source_name
 from hyptest_cli.errors import HyptestError, InputError, Key, quoted
 
 MAX_BYTES = 64 * 2**20
@@ -26,11 +27,22 @@ MAX_ENTRIES = 500_000  # of one list or mapping
 _BY_STATE = {("likelihoods", 2), ("costs", 2), ("gains", 2), ("signals", 1)}
 
 _IN_A_FILE = "Put a large table in a CSV file, and give its path as 'likelihoods'."
+_DATA_AS_SPEC = (
+    "it holds data, where a YAML spec is due. Give data after the spec, as in 'hyptest decide "
+    "SPEC DATA', or to a test, as in 'hyptest ttest DATA'. 'hyptest example' lists specs."
+)
 _POINT = "Write the decimal mark as a point"
 
 # YAML splits 0,5 into two entries. In a list, only the spacing of the commas gives that away.
 _DECIMAL = r"[-−+]?\d+(,\d+)?([eE][-−+]?\d+| ?%)?"
 _DECIMAL_COMMAS = rf"(?=.*\d,\d)\[ *{_DECIMAL}(, +{_DECIMAL})+ *\]"
+
+# YAML takes [1 -2] for one entry, which as arithmetic is −1. With names, as in [a -a], that is
+# assumed only of a vector's sole entry: [mu -1, mu +1] shows that its writer knows about commas.
+_PLAIN = r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?%?(/\d+)?"
+_SPACED_NUMBERS = rf"[-−+]?{_PLAIN}(\s+[-−+]{_PLAIN})(\s+[-−+]?{_PLAIN})*"
+_SPACED_TERMS = r"[-−+]?[\w.()]\S*(?<![-+*/^])(\s+[-−+]?[\w.(]\S*(?<![-+*/^]))+"
+_VECTORS = ("signals", "likelihoods", "noise")
 _TYPED_BY_HAND = 100_000  # characters; a longer spec is not searched for them
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -129,13 +141,25 @@ class _Builder:
             items.lines.append(event.start_mark.line + 1)
             if type(event) is yaml.ScalarEvent and event.tag is event.anchor is None:
                 self.values += 1  # the whole of a large matrix comes this way
-                items.append(event.value.strip())
+                items.append(item := event.value.strip())
+                if " " in item and not event.style and re.fullmatch(_SPACED_NUMBERS, item):
+                    raise self.missing_comma(event, item)
             else:
                 items.append(self.node(event, depth + 1))
         if len(items) > MAX_STATES and (self.section, depth) in _BY_STATE:
             raise self.refuse(start, f"{len(items):,} states are past the limit of {MAX_STATES:,}.")
+        if (
+            len(items) == 1
+            and self.section in _VECTORS
+            and re.fullmatch(_SPACED_TERMS, str(items[0]))
+        ):
+            raise self.missing_comma(start, items[0])
         self.check_commas(start, event)
         return items
+
+    def missing_comma(self, event: Any, item: str) -> InputError:
+        mend = "Put a comma between entries, or a space on both sides of a minus or plus."
+        return self.refuse(event, f"a comma seems to be missing in {quoted(item)}. {mend}")
 
     def check_commas(self, start: Any, end: Any) -> None:
         if (line := start.start_mark.line) == end.end_mark.line < len(self.lines):
@@ -239,20 +263,37 @@ def _read(path: str, source: str, encoding: str | None) -> str:
     check_encoding(encoding)
     with opened(path) as file:
         raw = file.read(MAX_BYTES + 1)
+    if raw.startswith((PARQUET, GZIP)):
+        raise InputError(_DATA_AS_SPEC, where=source)
+    refuse_binary(raw, source)
     if len(raw) > MAX_BYTES:
         message = f"it is over the limit of {MAX_BYTES >> 20} MB. {_IN_A_FILE}"
         raise InputError(message, where=source)
     try:
-        return raw.decode(encoding or "utf-8-sig")
+        return raw.decode(encoding or marked_encoding(raw) or "utf-8-sig")
     except UnicodeError:
-        raise not_text(source, encoding) from None
+        raise not_text(raw, source, encoding) from None
+
+
+def _is_delimited(text: str) -> bool:
+    """Whether the first lines are rows of cells, or bare numbers, and open no YAML mapping."""
+    lines = [line for line in text[:4096].splitlines()[:3] if line.strip()]
+    if len(lines) < 2 or re.search(r":(\s|$)|^\s*([#{[%]|---)", lines[0]):
+        return False
+    alike = any(
+        len({line.count(mark) for line in lines[:2]}) == 1 and mark in lines[0] for mark in ",;\t|"
+    )
+    return alike or bool(re.fullmatch(r"[-+.\deE\s]+", lines[1]))
 
 
 def read_documents(path: str, encoding: str | None = None) -> list[Document]:
     """The documents of a file, or of standard input for `-`."""
     source = source_name(path)
     documents: list[Document] = []
-    for content, line in parse(_read(path, source, encoding), source):
+    text = _read(path, source, encoding)
+    if _is_delimited(text):
+        raise InputError(_DATA_AS_SPEC, where=source)
+    for content, line in parse(text, source):
         document = Document(content, source, Path(path).parent, line, content)
         if not isinstance(content, dict):
             mend = "A spec is a set of 'key: value' lines: see 'hyptest example bpsk'."

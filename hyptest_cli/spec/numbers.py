@@ -22,6 +22,7 @@ _MAX_EXACT_BITS = 8192
 _DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NAME = r"[^\W\d]\w*"
 _TOKEN = re.compile(rf"\s*(?:({_DECIMAL})(\s*%)?|({_NAME})|(\*\*|[-+*/^()])|(\S))")
+_CALL = re.compile(rf"({_NAME})\s*\((?:[^()]|\([^()]*\))*$")  # that is still open
 _PLAIN = re.compile(rf"[+-]?{_DECIMAL}")
 _NOT_PLAIN = re.compile(r"[^-+.,0-9](?:(?<![eE])|[+-]?(?:[2-9][0-9]{2}|[0-9]{4}))")
 _TYPOGRAPHY = str.maketrans("−–×·", "--**")
@@ -83,6 +84,12 @@ def _parse(text: str) -> tuple[ast.expr, dict[str, Fraction | str]]:
         decimal, percent, name, symbol, stray = token.groups()
         if len(words) == MAX_TOKENS:
             raise _refuse(text, f"an expression holds at most {MAX_TOKENS} terms and operators.")
+        if stray == "," and (call := _CALL.search(text, 0, token.end())):
+            if call[1] not in FUNCTIONS:
+                raise _refuse(
+                    text, f"there is no function {quoted(call[1])}. {suggest(call[1], FUNCTIONS)}"
+                )
+            raise _refuse(text, f"{call[1]} takes one argument, and a decimal mark is a point.")
         if stray == ",":
             raise _refuse(text, "write the decimal mark as a point, and no thousands separator.")
         if stray:

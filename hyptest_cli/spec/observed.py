@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hyptest_cli.data.layout import TRUTHS
+from hyptest_cli.data.dialect import TRUTHS
 from hyptest_cli.decision.families.fields import COUNT, OUTCOME, Field, shared_fields
 from hyptest_cli.decision.models.base import Source
 from hyptest_cli.decision.problem import GivenRule, Observation

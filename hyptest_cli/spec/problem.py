@@ -11,7 +11,7 @@ from hyptest_cli.decision.models.base import Source
 from hyptest_cli.decision.problem import Numbers, Problem, numbers
 from hyptest_cli.decision.solution import Solution, solve
 from hyptest_cli.decision.table_fields import WeightedCosts
-from hyptest_cli.errors import InputError, under
+from hyptest_cli.errors import InputError, in_full, under
 from hyptest_cli.spec import costs, sources
 from hyptest_cli.spec.document import MAX_STATES, Document
 from hyptest_cli.spec.numbers import Number
@@ -163,7 +163,7 @@ def _criterion(spec: _Spec) -> _Spec:
         raise InputError(f"{criterion} has no false-alarm limit. {mend}", "alpha")
     if alpha is not None and not MIN_ALPHA <= alpha < 1:
         mend = f"Give a probability from {MIN_ALPHA:g} to below 1, such as 0.05 or 5%."
-        raise InputError(f"{alpha:g} cannot be a false-alarm limit. {mend}", "alpha")
+        raise InputError(f"{in_full(alpha)} cannot be a false-alarm limit. {mend}", "alpha")
     if spec.get("deterministic") and spec.get("ties") == "split":
         raise InputError("'split' tosses a coin, which 'deterministic' forbids. Drop one.", "ties")
     choices = {key: spec[key] for key in ("ties", "deterministic") if key in spec}

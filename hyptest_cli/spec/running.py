@@ -10,7 +10,10 @@ from hyptest_cli.spec.reuse import reused
 if TYPE_CHECKING:
     from hyptest_cli.data.many import Many
 
-RAW_KEYS = ("data", "column", "column2", "paired", "group", "levels", "id", "by", "success")
+RAW_KEYS = (
+    *("data", "column", "column2", "paired", "group", "levels", "id", "by", "success"),
+    *("weight", "no_weight"),
+)
 _KNOWN_ANYWAY = ("sigma", "sigma2")
 
 

@@ -11,6 +11,7 @@ from hyptest_cli.decision.criteria import CRITERIA
 from hyptest_cli.decision.families import FAMILIES, family
 from hyptest_cli.decision.problem import MOST_FRACTIONS
 from hyptest_cli.spec.validation import (
+    DIALECT,
     FLOAT,
     LABEL,
     NUMBER,
@@ -60,6 +61,8 @@ KEYS = {
     "delimiter": "The column separator of the spec's data file.",
     "decimal": "The decimal mark of the spec's data file.",
     "encoding": "The encoding of the spec's data file.",
+    "header": "Whether the first row of the spec's data file names the columns.",
+    "missing": "The texts that mean a missing value in the spec's data file.",
 }
 
 THRESHOLDS = closed(
@@ -97,9 +100,7 @@ def problem_schema(model: Schema) -> Schema:
         "observed": cs.any_schema(),
         "true_priors": _SHARES,
         "rule": named(cs.any_schema()),
-        "delimiter": cs.str_schema(),
-        "decimal": LABEL,
-        "encoding": LABEL,
+        **DIALECT,
     }
     return closed(fields, descriptions=KEYS)
 

@@ -23,7 +23,15 @@ def read_scores(spec: Mapping[str, Any], folder: Path) -> _Scored:
         raise InputError(f"{message} Combine them into one score first.", "samples")
     path = str(folder / spec["scores"]["file"])
     with under("scores"):
-        return reused(path, lambda: _read(path, spec["scores"], dialect_of(spec)))
+        return reused(path, lambda: _read(path, spec["scores"], dialect_of(spec), _named(spec)))
+
+
+def _named(spec: Mapping[str, Any]) -> list[str]:
+    """Every name that the spec gives to a state."""
+    tables = (spec.get(key) for key in ("costs", "gains"))
+    rows = [row for table in tables if isinstance(table, dict) for row in table.values()]
+    names = [spec["scores"].get("higher"), spec.get("null_hypothesis"), *spec["state_names"]]
+    return [*filter(None, names), *(name for row in rows if isinstance(row, dict) for name in row)]
 
 
 def label_shares(data: LabelledScores) -> Numbers:
@@ -31,8 +39,8 @@ def label_shares(data: LabelledScores) -> Numbers:
     return numbers([Fraction(size, sum(sizes)) for size in sizes])
 
 
-def _read(path: str, given: Mapping[str, str], dialect: Any) -> _Scored:
-    by_label, notes = read_score_file(path, given["label"], given["score"], dialect)
+def _read(path: str, given: Mapping[str, str], dialect: Any, named: list[str]) -> _Scored:
+    by_label, notes = read_score_file(path, given["label"], given["score"], dialect, named)
     states = list(by_label)
     if "higher" in given and index_of(given["higher"], states, "a label", "higher") == 0:
         states.reverse()

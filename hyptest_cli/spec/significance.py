@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from pydantic_core import core_schema as cs
-
 from hyptest_cli.errors import under
 from hyptest_cli.significance.settings import (
     NUMBERS,
@@ -18,7 +16,7 @@ from hyptest_cli.significance.settings import (
 )
 from hyptest_cli.spec import validation as form
 from hyptest_cli.spec.document import Document
-from hyptest_cli.spec.numbers import Number
+from hyptest_cli.spec.numbers import Number, evaluate
 from hyptest_cli.spec.running import RAW_KEYS, run
 from hyptest_cli.spec.tallies import read_tallies
 from hyptest_cli.spec.validation import Schema, choice, closed, either, many, validator
@@ -38,7 +36,7 @@ _FORMS: dict[str, Schema] = {
     **dict.fromkeys(["data", "column", "levels", "keep", "expected"], _NAMES),
     "counts": either(text=form.LABEL, items=many(_NAMES)),
     "parameters": form.named(form.NUMBER),
-    "delimiter": cs.str_schema(),
+    **form.DIALECT,
     "of": choice(*POWERED),
 }
 
@@ -53,7 +51,7 @@ def keys_of(test: str) -> list[str]:
         unfit = _NOT_RAW_KEYS.get(test, ("success",))
         own = [*first, *second, *OPTIONS[test], *(key for key in RAW_KEYS if key not in unfit)]
         own += ["adjust"] + ["batch", "keep"] * bool(first) + ["trials", "seed"] * (test == "chisq")
-    return ["test", "name", "parameters", *own, "delimiter", "decimal", "encoding"]
+    return ["test", "name", "parameters", *own, *form.DIALECT]
 
 
 def _schema(test: str) -> Schema:
@@ -80,7 +78,12 @@ def run_test(document: Document, parameters: Mapping[str, Number]) -> Any:
         test = _which(document.content["test"], parameters)
     content = {key: value for key, value in document.content.items() if key != "parameters"}
     given = _validator(test)(content, parameters)
-    given = {key: value for key, value in given.items() if value is not False}
+    given = {key: value for key, value in given.items() if value is not False or key == "header"}
+    if "mu0" in given:
+        typed = content["mu0"]
+        given["mu0_text"] = typed if "%" in typed else str(evaluate(typed, parameters))
+    if given.get("weight", "").lower() == "false":
+        given |= {"weight": None, "no_weight": True}
     if test.startswith("power"):
         from hyptest_cli.significance.power import plan
 

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 from hyptest_cli.errors import InputError, Key, quoted, suggest, under
 from hyptest_cli.spec.document import Document
 from hyptest_cli.spec.numbers import Number, resolve
-from hyptest_cli.spec.validation import LABEL, named, validator
+from hyptest_cli.spec.validation import EXPRESSION, named, validator
 
-_definitions = validator(named(LABEL))
+_definitions = validator(named(EXPRESSION))
 
 
 class Result(Protocol):

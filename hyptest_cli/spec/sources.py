@@ -22,6 +22,7 @@ from hyptest_cli.spec.laws import MAX_FEATURES, LawReader, of_one_kind
 from hyptest_cli.spec.numbers import Number, evaluate, evaluate_float
 from hyptest_cli.spec.reuse import reused
 from hyptest_cli.spec.shares import SLACK, check_limit, check_rectangle, normalised
+from hyptest_cli.spec.validation import DIALECT
 
 _COUNTS_MEND = "Divide by that, or give each state as {counts: [...]}."
 
@@ -29,7 +30,7 @@ Named = tuple[list[str], list[Distribution]]  # the states and their laws
 
 
 def dialect_of(spec: Mapping[str, Any]) -> Any:
-    return SimpleNamespace(**{key: spec.get(key) for key in ("delimiter", "decimal", "encoding")})
+    return SimpleNamespace(**{key: spec.get(key) for key in DIALECT})
 
 
 def unnamed_states(spec: Mapping[str, Any], count: int) -> list[str]:

@@ -64,6 +64,8 @@ FLOAT = _leaf(evaluate_float, "a number", _NUMERIC)
 WHOLE = _leaf(_whole, "a whole number", _NUMERIC)
 SWITCH = _leaf(_switch, "true or false", {"type": "boolean"})
 LABEL = _leaf(lambda text, _: text, "a name", {"type": ["string", "number", "boolean", "null"]})
+EXPRESSION = _leaf(lambda text, _: text, "a number or an expression", _NUMERIC)
+TEXT = cs.str_schema()  # which may be empty
 
 
 def choice(*names: str, **aliases: str) -> Schema:
@@ -143,6 +145,15 @@ def closed(
 
     keys = cs.typed_dict_schema({name: field(name) for name in fields}, extra_behavior="forbid")
     return cs.no_info_before_validator_function(refuse_unknown, keys)
+
+
+DIALECT = {
+    "delimiter": TEXT,
+    "decimal": LABEL,
+    "encoding": LABEL,
+    "header": SWITCH,
+    "missing": either(text=TEXT, items=cs.list_schema(TEXT)),
+}
 
 
 class _UnknownKeyError(ValueError):

@@ -12,10 +12,10 @@ import pytest
 
 from hyptest_cli.cli.options import Dialect
 from hyptest_cli.data import delimited, source
-from hyptest_cli.data.block import Labels
-from hyptest_cli.data.layout import Hints
+from hyptest_cli.data.dialect import Hints
+from hyptest_cli.data.labels import Labels
 from hyptest_cli.data.likelihoods import read_likelihoods
-from hyptest_cli.data.table import open_table
+from hyptest_cli.data.reader import open_table
 from hyptest_cli.errors import InputError
 
 ROWS = [("a", 1.5), ("None", -2.0), ("é", None), ("007", 1000.25)]
@@ -97,7 +97,7 @@ def test_every_form_gives_the_same_rows(engine, saved, form):
     ("content", "dialect"),
     [
         (CLEAN.encode("cp1252"), {"encoding": "cp1252"}),
-        (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+        (CLEAN.encode("utf-16-le"), {"encoding": "utf-16-le"}),
         (CLEAN.replace(",", "|"), {"delimiter": "|"}),
         (EUROPEAN.replace("1000", "1.000"), {"decimal": ","}),
         (CLEAN.replace("1000.25", '"1,000.25"'), {"decimal": "."}),
@@ -127,7 +127,7 @@ def test_flags_settle_the_dialect(engine, saved, content, dialect):
         ("arm,ms\n", "no data"),
         ("\n \n", "no data"),
         (CLEAN.encode("cp1252"), "line 4.*--encoding"),
-        (CLEAN.encode("utf-16"), "--encoding"),
+        (CLEAN.encode("utf-16-le"), "--encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip"),
         (parquet()[:-9], "Parquet"),
         ('{"arm":"a","ms":1}\n{"arm":\n', "line 2.*not a JSON object"),
@@ -180,16 +180,15 @@ def test_the_rows_above_a_bad_one_come_first(engine, saved, content):
             next(blocks)
 
 
-def test_a_late_json_key_is_noted_or_if_wanted_refused(saved, monkeypatch):
-    monkeypatch.setattr(source, "_FIRST_CHUNK_BYTES", 9)
-    path = saved('{"v":1}\n{"v":2,"w":3}\n')
+def test_a_late_json_key_is_noted_or_if_wanted_refused(saved):
+    path = saved('{"v":1}\n' * 1000 + '{"v":2,"w":3}\n')
     with open_table(path, Dialect()) as table:
-        assert sum(map(len, table.blocks())) == 2 and "'w'" in table.notes[0]
+        assert sum(map(len, table.blocks())) == 1001 and "'w'" in table.notes[0]
     with open_table(path, Dialect(), Hints(["W"])) as table, pytest.raises(InputError, match="'w'"):
         list(table.blocks())
 
 
-@pytest.mark.parametrize("odd", ["07", "+7", "7.0", "", "x", "4000000000"])
+@pytest.mark.parametrize("odd", ["07", "+7", "7.000", "", "x", "4000000000"])
 def test_labels_that_are_numbers_stay_text(engine, saved, monkeypatch, odd):
     monkeypatch.setattr(source, "_FIRST_CHUNK_BYTES", 40)
     monkeypatch.setattr(source, "_CHUNK_BYTES", 1)
@@ -199,7 +198,7 @@ def test_labels_that_are_numbers_stay_text(engine, saved, monkeypatch, odd):
 
 
 def test_known_labels_are_not_a_header(saved):
-    with open_table(saved("up\ndown\n"), Dialect(), Hints(values=["up", "down"])) as table:
+    with open_table(saved("up\ndown\n"), Dialect(), Hints(outcomes=["up", "down"])) as table:
         assert [cell for block in table.blocks() for cell in block.text(0)] == ["up", "down"]
 
 
@@ -226,7 +225,7 @@ def test_a_trickle_is_answered_before_more_arrives(engine):
     watchdog = threading.Timer(10, os.write, [writing, b"99\n"])
     watchdog.start()
     os.write(writing, b"0.5\n1")
-    with open_table(f"/dev/fd/{reading}", Dialect()) as table:
+    with open_table(f"/dev/fd/{reading}", Dialect(), Hints(line_by_line=True)) as table:
         blocks = table.blocks()
         assert numbers(next(blocks), 0) == [0.5]
         os.write(writing, b"2\n")

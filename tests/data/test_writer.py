@@ -15,7 +15,7 @@ from hyptest_cli.report.rows import RowWriter
 GIVEN = {
     "id": Cells(["007", "=1+1", 'a,"b"\x1b']),
     "y": Cells(["-1.50", "NA", "2"], np.array([-1.5, math.nan, 2])),
-    "P": Cells(["old", "old", "old"]),
+    "P": Cells(["old", "old", "old"], is_input=True),
 }
 RESULTS = {
     "p": lambda: np.array([0.1, math.nan, -math.inf]),

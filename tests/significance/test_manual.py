@@ -11,6 +11,7 @@ import pytest
 from hyptest_cli.significance.outcome import FIELDS
 from hyptest_cli.significance.settings import OPTIONS
 from hyptest_cli.spec.significance import keys_of
+from hyptest_cli.spec.validation import DIALECT
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/significance.md").read_text()
@@ -40,9 +41,9 @@ def test_every_key_and_field_is_documented(hyptest):
 @pytest.mark.parametrize("test", [*OPTIONS, "power"])
 def test_a_spec_takes_the_flags_as_keys(hyptest, test):
     flags = set(re.findall(r"^  --([\w-]+)", hyptest(test, "--help").out, re.MULTILINE))
-    flags -= {"format", "json", "get", "plot", "exit-code", "delimiter", "decimal", "encoding"}
+    flags -= {"format", "json", "get", "plot", "exit-code"}
     keys = set(keys_of(test)) - {"test", "name", "parameters", "data", "of"}
-    assert {flag.replace("-", "_") for flag in flags} == keys - {"delimiter", "decimal", "encoding"}
+    assert {flag.replace("-", "_") for flag in flags} | {*DIALECT} == keys
 
 
 def test_the_manuals_specs_run(hyptest, tmp_path):

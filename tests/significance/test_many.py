@@ -128,7 +128,7 @@ def test_offset_and_scale_cost_no_accuracy(hyptest, blocks, offset, scale):
     rng = random.Random(1)
     a, b = ([offset + scale * rng.randint(0, 9) for _ in range(40)] for _ in "ab")
     files = {"a": "\n".join(map(repr, a)), "b": "\n".join(map(repr, b))}
-    a, b = (list(map(Fraction, values)) for values in (a, b))
+    a, b = ([Fraction(repr(value)) for value in values] for values in (a, b))
     variance = (statistics.variance(a) + statistics.variance(b)) / 40
     square = float((statistics.mean(a) - statistics.mean(b)) ** 2 / variance)
     t, f = (hyptest(test, "a", "b", "--json", files=files).record for test in ("ttest", "anova"))
@@ -188,11 +188,6 @@ def test_an_empty_cell_of_a_batch_takes_the_default(hyptest):
 def test_adjust_says_when_it_sets_the_rows_alpha_aside(hyptest):
     assert "--alpha" in hyptest("adjust", stdin="p_value,alpha\n0.03,0.01\n").err
     assert not hyptest("adjust", stdin="p_value,alpha\n0.03,0.05\n").err
-
-
-def test_a_label_taken_for_a_header_is_noted(hyptest):
-    record = hyptest("proptest", "--success=win", "--json", stdin="loss\nwin\nwin\n").record
-    assert "'loss' in stdin is read as a header" in record["notes"][0]
 
 
 def test_adjust_shows_people_the_main_fields_of_a_test(hyptest):

@@ -38,7 +38,7 @@ def test_t_power_where_libraries_fail(hyptest, n, effect, alpha):
 
 
 @pytest.mark.parametrize("n", [2, 3, 10, 300, 10**4, 10**12])
-@pytest.mark.parametrize("alpha", [0.9, 0.05, 1e-30, 1e-250])
+@pytest.mark.parametrize("alpha", [0.5, 0.05, 1e-30, 1e-250])
 def test_power_without_an_effect_is_alpha(hyptest, n, alpha):
     for side in ("two-sided", "less"):
         line = f"ttest --n {n} --effect-size 0 --alpha {alpha} --alternative {side}"

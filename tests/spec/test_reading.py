@@ -52,7 +52,7 @@ def test_a_label_is_its_text(hyptest):
         (CLEAN.replace(" ", "\xa0").encode(), []),
         (f"---\n{CLEAN}---\n".encode(), []),
         (CLEAN.encode("cp1252"), ["--encoding", "cp1252"]),
-        (CLEAN.encode("utf-16"), ["--encoding", "utf-16"]),
+        (CLEAN.encode("utf-16"), []),
     ],
 )
 def test_an_untidy_spec_gives_the_clean_result(hyptest, saved, flags):
@@ -71,7 +71,7 @@ ALIASES = "a0: &a0 [1, 1, 1, 1]\n" + "".join(
         ("", ["empty"]),
         ("just words", ["no spec"]),
         (CLEAN.encode("cp1252"), ["--encoding"]),
-        (CLEAN.encode("utf-16"), ["--encoding"]),
+        (CLEAN.encode("utf-16-le"), ["--encoding"]),
         ("signals:\n\ta: 1", ["line 2", "tabs"]),
         ("priors: [.5, .5]\n" + TABLE + "priors: [1, 0]", ["p.yaml, line 3", "repeated", "line 1"]),
         (TABLE + "priros: [.9, .1]", ["line 2", "Did you mean 'priors'"]),

@@ -58,8 +58,16 @@ def test_rows_are_kept_and_a_gap_has_empty_results(decide):
     data = "id,Volts,decision\n007,0.5,old\n=1+1,NA,old\n"
     done = decide(BPSK, data, "--column", "volts", style="csv")
     header, first, second = csv.reader(done.out.splitlines())
-    assert header == ["id", "Volts", "decision", "posterior_zero", "posterior_one"]
-    assert first[:3] == ["007", "0.5", "one"] and second == ["'=1+1", "NA", "", "", ""]
+    assert header == [
+        "id",
+        "Volts",
+        "input_decision",
+        "decision",
+        "posterior_zero",
+        "posterior_one",
+    ]
+    assert first[:4] == ["007", "0.5", "old", "one"]
+    assert second == ["'=1+1", "NA", "old", "", "", ""]
     assert decisions(decide(BPSK, "1\n\n-1\n")) == ["one", None, "zero"]
     assert decisions(decide(PLANE, "NA,1\n")) == decisions(decide(TABLE, "y\nNA\n")) == [None]
 
@@ -167,7 +175,7 @@ def test_costs_on_probabilities(decide):
         (BPSK, "1\ninf\n", [], "line 2"),
         (BPSK, "a,b\n1,2\n", [], "--column"),
         (BPSK, "1,2\n", [], "--column"),
-        (PLANE, "1 2\n", [], "--delimiter"),
+        (PLANE, "1:2\n", [], "--delimiter"),
         (PLANE, "id,x\n1,2\n", [], "--column"),
         (PLANE, "u,v\n1,2\n", ["--column", "u"], "once for each"),
         (PLANE, "u,v\n1,2\n", ["--column", "u", "--column", "U"], "twice"),

@@ -32,7 +32,7 @@ class ScoresModel(Model):
         self.sizes = counts.sum(axis=0)
         exact = counts.astype(object) * [Fraction(1, size) for size in self.sizes.tolist()]
         self.table = TableModel(self.source, [], counts / self.sizes, exact)
-        self.spread = min(float(s[-1] - s[0]) or math.inf for s in data.scores)
+        self.spread = float(np.ptp(data.finite_range())) or math.inf
 
     @property
     def rank_auc(self) -> float:

@@ -51,13 +51,14 @@ def check_plot(path: str) -> None:
         raise InputError(f"{quoted(path)} must end in .png, .svg or .pdf.", "plot")
     if not Path(path).parent.is_dir():
         raise InputError(f"there is no folder {quoted(Path(path).parent)}. Create it.", "plot")
+    # A notebook names its own backend, which may not be installed here. A file needs none.
+    os.environ.pop("MPLBACKEND", None)
     if find_spec("matplotlib") is None:
         mend = "Install hyptest with its plot extra, or run: pip install matplotlib"
         raise InputError(f"plots need matplotlib, which is missing. {mend}", "plot")
 
 
 def _save(draw: "Callable[[Figure], None]", path: str) -> None:
-    """The file appears whole or not at all."""
     import logging
 
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
@@ -75,14 +76,25 @@ def _save(draw: "Callable[[Figure], None]", path: str) -> None:
         figure = Figure(figsize=(7, 4.4), layout="constrained")
         draw(figure)
         figure.savefig(content, format=target.suffix[1:].lower(), dpi=170)
-    if any("Glyph" in str(warning.message) for warning in warned):
-        tell("The plot's font lacks some letters of the names, and shows boxes for them.")
-    partial = target.with_name(f".hyptest-{os.getpid()}.partial")
     try:
-        partial.write_bytes(content.getvalue())
-        partial.replace(target)
+        _write(Path(os.path.realpath(path)), content.getvalue())
     except OSError as error:
         raise InputError(f"cannot write {quoted(path)}: {error.strerror}.", "plot") from None
+    if any("Glyph" in str(warning.message) for warning in warned):
+        tell("The plot's font lacks some letters of the names, and shows boxes for them.")
+
+
+def _write(target: Path, content: bytes) -> None:
+    """A plain file is replaced whole or not at all, and keeps its mode."""
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        target.write_bytes(content)  # a pipe takes it, and anything else says why not
+        return
+    partial = target.with_name(f".hyptest-{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        if target.exists():
+            partial.chmod(target.stat().st_mode)
+        partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
 
