@@ -1,10 +1,18 @@
 """`hyptest curve roc`, `risk` and `tradeoff`."""
 
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
 import typer
 
 from hyptest_cli.cli.detector_options import bare_problem
 from hyptest_cli.cli.options import Output, Plot, expand
 from hyptest_cli.cli.spec_options import Spec, SpecFlags
+from hyptest_cli.errors import HyptestError
+
+if TYPE_CHECKING:
+    from hyptest_cli.decision.solution import Solution
+    from hyptest_cli.spec.document import Document
 
 _KINDS = {
     "roc": "Detection against false alarm, with the AUC and the EER.",
@@ -19,16 +27,27 @@ curve = typer.Typer(
 )
 
 
+def _solved(document: "Document", marks_rule: bool) -> "Solution":
+    """Only a plot has a place for the spec's `rule`, and only if it fits the flags given here."""
+    from hyptest_cli.decision.solution import solve
+    from hyptest_cli.spec.problem import problem_of
+    from hyptest_cli.spec.varying import without
+
+    with suppress(HyptestError):
+        if marks_rule and (solution := solve(problem_of(without(document, "observed")))).own_rule:
+            return solution
+    return solve(bare_problem(document))
+
+
 def _add(kind: str, words: str) -> None:
     def command(spec: Spec, flags: SpecFlags, output: Output, plot: Plot = None) -> None:
         from hyptest_cli.decision.curves.curves import trace
-        from hyptest_cli.decision.solution import solve
         from hyptest_cli.report.curves import write_curve
         from hyptest_cli.report.rows import default_style
 
         style, document = output.style(default_style()), flags.read_one(spec)
         with document.locating():
-            traced = trace(kind, solve(bare_problem(document)))
+            traced = trace(kind, _solved(document, bool(plot) and "rule" in document.content))
         write_curve(traced, style, output.get, plot)
 
     curve.command(kind, help=words + _EXAMPLE.format(kind))(expand(command))

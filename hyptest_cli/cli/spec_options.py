@@ -24,7 +24,7 @@ class Overrides(NamedTuple):
     samples: Annotated[str | None, _text("N", "Independent observations a decision.")] = None
     ties: Annotated[str | None, _text("HOW", "Of tied decisions: first, last or split.")] = None
     deterministic: Annotated[
-        bool, typer.Option("--deterministic", help="The best threshold that needs no coin.")
+        bool, typer.Option("--deterministic", help="The best rule that needs no coin.")
     ] = False
     priors: Annotated[str | None, _text("P,P", "As 0.3,0.7 or ill=1%,well=99%.")] = None
     true_priors: Annotated[str | None, _text("P,P", "Also judge the rule under these.")] = None

@@ -152,7 +152,7 @@ class Finder(NamedTuple):
         """The names in a comment just above the data, where numpy writes its header."""
         if not comment.comment:
             return None
-        if self.reading.is_named(comment.cells) and len(comment.cells) == len(first.cells):
+        if self.reading.is_named(comment.cells[:1]) and len(comment.cells) == len(first.cells):
             return comment.cells  # a name that starts with "# "
         text = head[comment.line - 1].rstrip("\n").partition("#")[2]
         names = split_line(text, delimiter)

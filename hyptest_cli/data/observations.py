@@ -13,7 +13,7 @@ from hyptest_cli.data.labels import Labels
 from hyptest_cli.data.reader import open_table
 from hyptest_cli.data.table import Table
 from hyptest_cli.decision.families.base import Distribution, log_likelihoods
-from hyptest_cli.decision.families.edges import off_edges
+from hyptest_cli.decision.families.edges import limits
 from hyptest_cli.decision.families.fields import COUNT, OUTCOME, Field, shared_fields
 from hyptest_cli.decision.families.scores import PooledScores
 from hyptest_cli.decision.observation import IMPOSSIBLE
@@ -68,7 +68,9 @@ class Observations:
     ) -> tuple[Floats, Bools]:
         """Those of the complete rows, and which they are. An impossible row is refused."""
         y, present = complete(values)
-        each = log_likelihoods(laws, off_edges(laws, y.reshape(-1, 1, *laws[0].shape))[:, 0])
+        y = y.reshape(-1, 1, *laws[0].shape)
+        each, (singular, at_limits) = log_likelihoods(laws, y[:, 0]), limits(laws, y)
+        each[singular] = at_limits
         if not (possible := np.asfortranarray(each).max(axis=1) > -np.inf).all():
             raise self.impossible(block, int(np.flatnonzero(present)[possible.argmin()]))
         return each, present

@@ -13,7 +13,7 @@ from hyptest_cli.data.selection import paths_of
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.numerics.logspace import Floats
 from hyptest_cli.significance.adjust import adjust
-from hyptest_cli.significance.settings import Settings
+from hyptest_cli.significance.settings import MAX_ALPHA, Settings
 
 _RESULTS = ("p_adjusted", "reject")
 
@@ -27,6 +27,15 @@ def _p_values(block: Block, column: int) -> Floats:
     return p
 
 
+def _levels(block: Block, column: int) -> Floats:
+    alpha = block.numbers(column)
+    if (bad := ~((alpha > 0) & (alpha <= MAX_ALPHA))).any():
+        row = int(bad.argmax())
+        cause = f"{quoted(block.cell(row, column))} is no significance level. Give --alpha."
+        raise block.refuse(row, cause, column)
+    return alpha
+
+
 class AdjustedRows:
     def __init__(self, s: Settings) -> None:
         name, self.alpha = s.column or "p_value", s.alpha
@@ -37,22 +46,23 @@ class AdjustedRows:
             self.blocks = list(table.blocks([column]))
         self.notes = table.notes
         if "alpha" not in s and (own := table.find("alpha")) is not None:
-            cell = self.blocks[0].cell(0, own)
-            if cell != str(s.alpha):
-                mend = f"not the column's {quoted(cell)}. Give --alpha to change it."
-                self.notes.append(f"'reject' uses an alpha of {s.alpha}, {mend}")
+            if table.find("reject") is not None:  # verdicts keep the level at which they were made
+                self.alpha = np.concatenate([_levels(block, own) for block in self.blocks])
+            else:
+                self.notes.append(f"'reject' uses an alpha of {s.alpha}, unless --alpha is given.")
         p = np.concatenate([_p_values(block, column) for block in self.blocks])
         if np.isnan(p).all():
             raise InputError("no data: every p-value is missing.", where=table.source)
-        self.adjusted = adjust(p, s.method, s.alpha)
-        self.rejected = bool((self.adjusted <= s.alpha).any())
+        self.adjusted = adjust(p, s.method, self.alpha)
+        self.rejected = bool((self.adjusted <= self.alpha).any())
         self.untested = int(np.isnan(p).sum())
         self.replaced = [k for k, name in enumerate(table.names) if name.casefold() in _RESULTS]
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Column], dict[str, Cells]]]:
         """Each block's size, results and input."""
         ends = np.cumsum([len(block) for block in self.blocks])
-        for block, p in zip(self.blocks, np.split(self.adjusted, ends)):
+        levels = np.split(np.broadcast_to(self.alpha, self.adjusted.shape), ends)
+        for block, p, alpha in zip(self.blocks, np.split(self.adjusted, ends), levels):
             columns = block.cells(self.replaced).items()
             given = {self.rename.get(name, name): cells for name, cells in columns}
-            yield len(block), {"p_adjusted": p, "reject": verdicts(p, self.alpha)}, given
+            yield len(block), {"p_adjusted": p, "reject": verdicts(p, alpha)}, given

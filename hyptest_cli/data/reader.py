@@ -171,11 +171,11 @@ class _JsonTable(Table):
 
 
 def _json_start(text: _Text) -> str | None:
-    """The bracket with which JSON objects, or an array of them, begin."""
+    """The bracket with which JSON objects, or an array, begin."""
     lines = filter(None, map(str.strip, text.lines()))
     if (start := next(lines, "")[:64]) == "[":
         start += next(lines, "")[:1]
-    return start[0] if re.match(r"\{|\[\s*[]{]", start) else None
+    return start[0] if re.match(r"\{|\[\s*[]{]|\[[-+.,\deE\s]*\]?$", start) else None
 
 
 def _table(path: str, source: str, dialect: Dialect, hints: Hints, stack: ExitStack) -> Table:

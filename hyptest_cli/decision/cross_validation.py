@@ -1,11 +1,11 @@
 """The risk of a rule fitted to labelled scores, on scores that it was not fitted to."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from hyptest_cli.decision.criteria import design
-from hyptest_cli.decision.models.base import Model
+from hyptest_cli.decision.models.base import Model, Rule
 from hyptest_cli.decision.models.intervals import IntervalRule
 from hyptest_cli.decision.models.scores import ScoresModel, tally
 from hyptest_cli.decision.performance import expected
@@ -14,7 +14,9 @@ from hyptest_cli.decision.problem import Problem
 FOLDS = 5
 
 
-def cross_validated_risk(problem: Problem, model: Model) -> float | None:
+def cross_validated_risk(
+    problem: Problem, model: Model, fit: Callable[[Problem, Model], Rule]
+) -> float | None:
     """Each label's scores are dealt evenly into folds, the same way on every run.
 
     None if a label has only one score.
@@ -30,7 +32,7 @@ def cross_validated_risk(problem: Problem, model: Model) -> float | None:
         fitted = ScoresModel(data.keeping([hand != fold for hand in dealt]))
         # A fold may have too few null scores for alpha. It then takes its strictest threshold.
         alpha = problem.alpha and max(problem.alpha, 1 / (int(fitted.sizes[problem.null]) + 1))
-        rule = design(replace(problem, source=fitted.source, alpha=alpha), fitted).rule
+        rule = fit(replace(problem, source=fitted.source, alpha=alpha), fitted)
         assert isinstance(rule, IntervalRule)
         for state, (every, seen) in enumerate(zip(data.scores, fitted.data.scores)):
             held_out = tally(rule.cuts, rule.choice, every) - tally(rule.cuts, rule.choice, seen)

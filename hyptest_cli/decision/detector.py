@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from hyptest_cli.decision.families.edges import off_edges
 from hyptest_cli.decision.models.base import settle
-from hyptest_cli.decision.observation import evidence, posteriors
+from hyptest_cli.decision.observation import Evidence, posteriors
 from hyptest_cli.decision.problem import Problem
 from hyptest_cli.decision.solution import Solution
 from hyptest_cli.decision.weights import Weights
@@ -37,12 +36,12 @@ def check_size(problem: Problem, mend: str) -> int:
 
 def judge(solution: Solution, y: Floats) -> Judged:
     """For a batch of observations. Those that no state can give are refused."""
-    statistic = solution.model.statistic(off_edges(solution.model.source.laws, y))
-    each, impossible = evidence(solution.model, statistic)
+    evidence = Evidence.of(solution.model, y)
+    each, impossible = evidence.log_likelihoods()
     if impossible.any():
         return Judged(each, each, impossible)
     priors = solution.problem.priors.astype(float)
-    return Judged(solution.rule.decide(statistic), posteriors(priors, each), impossible)
+    return Judged(evidence.chances(solution.design), posteriors(priors, each), impossible)
 
 
 class CostRule:

@@ -13,7 +13,7 @@ from hyptest_cli.numerics.logspace import log_sum
 
 
 def notes_on(problem: Problem, model: Model, design: Design, record: dict[str, Any]) -> list[str]:
-    notes = [*model.notes, *_small_figures(problem, model, design, record)]
+    notes = [*model.notes, *design.notes, *_small_figures(problem, model, design, record)]
     sampled = design.rule.replicates is not None
     if sampled:
         notes.append("The probabilities are sampled, so each has a standard error.")

@@ -1,11 +1,12 @@
 """What observations say about the state, and what the rule makes of them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hyptest_cli.decision.families.edges import off_edges
-from hyptest_cli.decision.models.base import Model, Rule
+from hyptest_cli.decision.criteria.design import Design
+from hyptest_cli.decision.families.edges import limits, off_edges
+from hyptest_cli.decision.models.base import Model
 from hyptest_cli.decision.problem import Problem
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.logspace import Bools, Floats
@@ -13,11 +14,51 @@ from hyptest_cli.numerics.logspace import Bools, Floats
 IMPOSSIBLE = "is impossible in every state. Check it against the likelihoods."
 
 
-def evidence(model: Model, statistic: Floats) -> tuple[Floats, Bools]:
-    """The log likelihoods (count, states), and which observations no state can give."""
-    lost = np.isnan(statistic).reshape(len(statistic), -1).any(axis=1)
-    each = model.log_likelihoods(np.nan_to_num(statistic) if lost.any() else statistic)
-    return each, lost | ~(np.asfortranarray(each).max(axis=1) > -np.inf)
+class Evidence(NamedTuple):
+    """A batch of observations, as a model reads it."""
+
+    model: Model
+    statistic: Floats
+    y: Floats | None = None  # (count, samples, *shape), unless only the statistic is known
+    singular: tuple[Bools, Floats] | None = None  # the rows judged by their limits, and those
+
+    @classmethod
+    def of(cls, model: Model, y: Floats) -> "Evidence":
+        laws = model.source.laws
+        rows, each = limits(laws, y)
+        return cls(
+            model, model.statistic(off_edges(laws, y)), y, (rows, each) if rows.any() else None
+        )
+
+    def lost(self) -> Bools:
+        """The observations that have no statistic, and no limit either."""
+        lost: Any = np.isnan(self.statistic).reshape(len(self.statistic), -1).any(axis=1)
+        return lost & ~self.singular[0] if self.singular else lost
+
+    def _numbers(self) -> Floats:
+        return np.nan_to_num(self.statistic) if np.isnan(self.statistic).any() else self.statistic
+
+    def log_likelihoods(self) -> tuple[Floats, Bools]:
+        """(count, states), and which observations no state can give."""
+        each = self.model.log_likelihoods(self._numbers())
+        if self.singular:
+            each = each.copy()
+            each[self.singular[0]] = self.singular[1]
+        return each, self.lost() | ~(np.asfortranarray(each).max(axis=1) > -np.inf)
+
+    def chances(self, design: Design) -> Floats:
+        """The probability of each decision, (count, decisions)."""
+        chances = design.rule.decide(self._numbers())
+        if self.singular:  # a point has no mass, so the rule's regions need not hold it
+            best = design.weights.optimal(self.singular[1])
+            sure = best.sum(axis=1) == 1
+            chances[np.flatnonzero(self.singular[0])[sure]] = best[sure]
+        tossed = np.flatnonzero(chances.max(axis=1) < 1) if design.tie_break else ()
+        if design.tie_break and self.y is not None and len(tossed):
+            ends = chances[tossed].cumsum(axis=1)
+            uniform = design.tie_break(self.y[tossed])[:, None] * (1 - 1e-15)
+            chances[tossed] = np.eye(ends.shape[1])[(uniform * ends[:, -1:] < ends).argmax(axis=1)]
+        return chances
 
 
 def posteriors(priors: Floats, log_likelihoods: Floats) -> Floats:
@@ -27,23 +68,23 @@ def posteriors(priors: Floats, log_likelihoods: Floats) -> Floats:
     return (joint / joint.sum(axis=0)).T
 
 
-def judge_observation(problem: Problem, model: Model, rule: Rule) -> dict[str, Any]:
+def judge_observation(problem: Problem, model: Model, design: Design) -> dict[str, Any]:
     assert problem.observed
     values, is_mean, text = problem.observed
-    if is_mean:
-        statistic = model.from_mean(values)
+    if not is_mean:
+        evidence = Evidence.of(model, values[None].astype(float))
+    elif (from_mean := model.from_mean(values)) is not None:
+        evidence = Evidence(model, from_mean)
     else:
-        statistic = model.statistic(off_edges(model.source.laws, values[None].astype(float)))
-    if statistic is None:
         raise InputError("the mean and the sum are not sufficient here. List every sample.")
-    each, impossible = evidence(model, statistic)
+    statistic, (each, impossible) = evidence.statistic, evidence.log_likelihoods()
     if impossible[0] and is_mean and model.discrete and statistic[0] % 1:
         raise InputError(
             f"{text} is not the mean of whole counts. Give their total, as {{sum: 2}}."
         )
     if impossible[0]:
         raise InputError(f"{text} {IMPOSSIBLE}")
-    chances = {name: p for name, p in problem.by_decision(rule.decide(statistic)[0]).items() if p}
+    chances = {name: p for name, p in problem.by_decision(evidence.chances(design)[0]).items() if p}
     found: dict[str, Any] = {
         "decision": next(iter(chances)) if len(chances) == 1 else None,
         "decide": chances,
@@ -61,4 +102,6 @@ def judge_observation(problem: Problem, model: Model, rule: Rule) -> dict[str, A
         return found | {"log_lr": None, "p_value": None}
     null = problem.null
     log_lr = float(each[0, 1 - null] - each[0, null])
+    if evidence.singular and np.isinf(log_lr):
+        return found | {"log_lr": log_lr, "p_value": float(log_lr < 0)}
     return found | {"log_lr": log_lr, "p_value": model.p_value(statistic, null)}

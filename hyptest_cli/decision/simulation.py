@@ -11,8 +11,8 @@ import numpy as np
 
 from hyptest_cli.decision.detector import Coin, check_size
 from hyptest_cli.decision.draws import draw_trials
-from hyptest_cli.decision.families.edges import off_edges
 from hyptest_cli.decision.models.scalar import ScalarModel
+from hyptest_cli.decision.observation import Evidence
 from hyptest_cli.decision.performance import ERRORS, by_cell, measures, performance, standard_errors
 from hyptest_cli.decision.solution import Solution
 from hyptest_cli.errors import ComputationError, InputError
@@ -128,17 +128,17 @@ def simulate(solution: Solution, trials: int | None, seed: int) -> Simulation:
     if many and isinstance(model, ScalarModel):
         notes.append(f"Each trial draws the {model.statistic_name}, not each of the samples.")
         draws = draw_trials(problem, model.laws, 1, trial_count(trials, 1), seed)
-        batches = ((states, y[:, 0]) for states, y in draws)
+        batches = ((states, Evidence(model, y[:, 0])) for states, y in draws)
     else:
         trials = trial_count(trials, check_size(problem, "Simulate fewer samples."))
         draws = draw_trials(problem, laws, samples, trials, seed)
-        batches = ((states, model.statistic(off_edges(laws, y))) for states, y in draws)
+        batches = ((states, Evidence.of(model, y)) for states, y in draws)
     if model.statistic_name == "score":
         notes.append("The trials resample the labelled scores, so the risk is the in-sample one.")
     coin, counts = Coin(seed), np.zeros(problem.costs.size)
-    for states, statistic in batches:
-        if np.isnan(statistic).any():
+    for states, evidence in batches:
+        if evidence.lost().any():
             raise ComputationError("some draws lie where floats cannot tell the states apart.")
-        picks = coin.pick(solution.rule.decide(statistic))
+        picks = coin.pick(evidence.chances(solution.design))
         counts += np.bincount(picks * len(problem.states) + states, minlength=len(counts))
     return Simulation(solution, seed, counts.reshape(problem.costs.shape), notes)

@@ -1,10 +1,11 @@
 """A problem with its best rule, and the record that states both."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from hyptest_cli.decision.problem import Numbers, Problem, as_float, weights_for
 from hyptest_cli.decision.table_fields import table_fields
 from hyptest_cli.errors import ComputationError, under
 
+if TYPE_CHECKING:
+    from hyptest_cli.decision.given_rule import OwnRule
+
 RULE_FIELDS = (
     "statistic",
     "regions",
@@ -43,7 +47,11 @@ class Solution:
     problem: Problem
     model: Model
     design: Design
-    finds_optimal: bool = True  # under most criteria `optimal_risk` takes a second solution
+    wanted: Collection[str] | None = None  # the only fields that will be read
+
+    def _is_wanted(self, field: str) -> bool:
+        """For a field that takes a search of its own."""
+        return not self.wanted or any(path.split(".")[0] == field for path in self.wanted)
 
     @property
     def rule(self) -> Rule:
@@ -59,6 +67,16 @@ class Solution:
         bayes = self.problem.criterion == "bayes"
         return self.rule if bayes else self.best_for(self.problem.priors)
 
+    @cached_property
+    def own_rule(self) -> "OwnRule | None":
+        """The spec's `rule`."""
+        if self.problem.given_rule is None:
+            return None
+        from hyptest_cli.decision.given_rule import given_rule
+
+        with under("rule"), np.errstate(all="ignore"):
+            return given_rule(self.problem, self.model)
+
     def record(self) -> dict[str, Any]:
         return self._record
 
@@ -70,6 +88,7 @@ class Solution:
             record["method"] = self.model.method
             record |= standard_errors(self.problem, self.rule)
             record["notes"] = notes_on(self.problem, self.model, self.design, record)
+            record["notes"] += self.own_rule.notes if self.own_rule else ()
         return record
 
     def _statement(self) -> dict[str, Any]:
@@ -98,7 +117,7 @@ class Solution:
         risk = risk_of(problem, self.rule, problem.priors)
         short = isinstance(risk, Fraction) and risk.denominator < 10**40
         optimal = least_favorable = None
-        if self.finds_optimal:
+        if self._is_wanted("optimal_risk"):
             optimal = float(min(risk_of(problem, self.bayes_rule, problem.priors), risk))
         if problem.criterion == "minimax":
             shares = np.exp(self.design.weights.log_priors - self.design.weights.log_priors.max())
@@ -118,12 +137,12 @@ class Solution:
             return None
         from hyptest_cli.decision.cross_validation import cross_validated_risk
 
-        return cross_validated_risk(self.problem, self.model)
+        return cross_validated_risk(self.problem, self.model, lambda *fold: solve_with(*fold).rule)
 
     def _threshold(self) -> dict[str, Any]:
         problem, weights = self.problem, self.design.weights
         tau = log_tau = posterior = coin = None
-        if cells := problem.error_cells:
+        if self.design.is_ratio_test and (cells := problem.error_cells):
             false_alarm, miss = cells
             log_w = weights.log_priors + np.log(weights.costs)
             log_tau = float(log_w[false_alarm] - log_w[miss])
@@ -156,12 +175,14 @@ class Solution:
 
     def _comparisons(self) -> dict[str, Any]:
         problem = self.problem
-        fields: dict[str, Any] = dict.fromkeys(["observed", "mismatch", "given_rule"])
+        fields: dict[str, Any] = dict.fromkeys(
+            ["observed", "mismatch", "given_rule", "without_coin"]
+        )
         if problem.observed:
             from hyptest_cli.decision.observation import judge_observation
 
             with under("observed"):
-                fields["observed"] = judge_observation(problem, self.model, self.rule)
+                fields["observed"] = judge_observation(problem, self.model, self.design)
         if (priors := problem.true_priors) is not None:
             best = self.best_for(priors)
             fields["mismatch"] = {
@@ -170,18 +191,24 @@ class Solution:
                 "optimal_risk": float(risk_of(problem, best, priors)),
                 "regret": regret_of(problem, self.rule, best, priors),
             }
-        if problem.given_rule:
-            from hyptest_cli.decision.given_rule import given_rule
-
-            with under("rule"):
-                own = given_rule(problem, self.model)
+        if self.own_rule:
+            own = self.own_rule.rule
             regret = regret_of(problem, own, self.bayes_rule, problem.priors)
             fields["given_rule"] = {"regret": regret} | performance(problem, confusion_of(own))
-        if self.design.coinless:
-            from hyptest_cli.decision.coinless import best_without_coin
+        if self.design.coinless and self._is_wanted("without_coin"):
+            from hyptest_cli.decision.nonrandomized.best import figures_without_coin
 
-            return fields | {"without_coin": best_without_coin(problem, self.model, self.design)}
-        return fields | {"without_coin": None}
+            fields["without_coin"] = figures_without_coin(problem, self.model, self.design)
+        return fields
+
+
+def solve_with(problem: Problem, model: Model) -> Solution:
+    found = design(problem, model)
+    if problem.deterministic and found.coinless:
+        from hyptest_cli.decision.nonrandomized.best import without_coin
+
+        model, found = without_coin(problem, model, found)
+    return Solution(problem, model, found)
 
 
 def solve(problem: Problem) -> Solution:
@@ -189,7 +216,7 @@ def solve(problem: Problem) -> Solution:
         model = None
         try:
             model = choose_model(problem.source, len(problem.states), problem.null)
-            return Solution(problem, model, design(problem, model))
+            return solve_with(problem, model)
         except ComputationError:
             convolved = model is None or model.accuracy >= 1e-4
             if not (convolved and problem.is_bayesian and problem.source):
@@ -197,4 +224,4 @@ def solve(problem: Problem) -> Solution:
         from hyptest_cli.decision.models.sampled import SampledModel
 
         model = SampledModel(problem.source)
-        return Solution(problem, model, design(problem, model))
+        return solve_with(problem, model)

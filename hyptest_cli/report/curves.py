@@ -10,6 +10,7 @@ from hyptest_cli.report.chart import Chart, Series
 from hyptest_cli.report.records import write_records
 
 _WORDS = {"auc": "area under the curve", "eer": "equal error rate", "minimax_risk": "minimax risk"}
+_YOURS = "your rule"
 _TITLES = {"roc": "ROC", "risk": "risk against the prior", "tradeoff": "trade-off"}
 
 
@@ -54,6 +55,10 @@ def _mark(label: str, x: float, y: float) -> Series:
     return Series(label, np.array([x]), np.array([y]), "mark")
 
 
+def _given(curve: Curve) -> list[tuple[float, float]]:
+    return [curve.given] if curve.given else []
+
+
 def charts_of(curve: Curve) -> list[Chart]:
     return {"roc": _roc, "risk": _risk, "tradeoff": _tradeoff}[curve.kind](curve)
 
@@ -61,12 +66,13 @@ def charts_of(curve: Curve) -> list[Chart]:
 def _roc(curve: Curve) -> list[Chart]:
     """The ROC, and beside it the two errors on log axes if the tails reach far."""
     alarm, detection, miss, _ = curve.points.values()
-    auc, eer, (own_alarm, own_miss) = curve.fields["auc"], curve.fields["eer"], curve.own
-    ends = np.array([0.0, 1.0])
+    auc, eer, (own_alarm, own_miss) = curve.fields["auc"], curve.fields["eer"], curve.optimal
+    ends, given = np.array([0.0, 1.0]), _given(curve)
     plain = [
         Series(f"best rules, AUC {auc:.4f}", alarm, detection),
         Series("chance", ends, ends, "dotted"),
-        _mark("the spec's rule", own_alarm, 1 - own_miss),
+        _mark("the optimal rule", own_alarm, 1 - own_miss),
+        *(_mark(_YOURS, x, 1 - y) for x, y in given),
     ]
     charts = [Chart("false alarm", "detection", plain)]
     if not curve.solution.model.discrete or len(alarm) > 30:
@@ -74,8 +80,9 @@ def _roc(curve: Curve) -> list[Chart]:
         near = (alarm >= floor / 3) & (miss >= floor / 3)
         tails = [
             Series("best rules", alarm[near], miss[near]),
-            _mark("the spec's rule", own_alarm, own_miss),
+            _mark("the optimal rule", own_alarm, own_miss),
             _mark(f"equal errors, {eer:.3g}", eer, eer),
+            *(_mark(_YOURS, *point) for point in given),
         ]
         charts += [Chart("false alarm", "miss", tails, True, True)] * int(near.sum() > 2)
     return charts[::-1] if 0 < eer < 1e-3 else charts
@@ -86,9 +93,10 @@ def _risk(curve: Curve) -> list[Chart]:
     null, worst = next(iter(curve.fields["least_favorable_priors"].items()))
     series = [
         Series("least risk r*(λ)", prior, optimal),
-        Series("risk of the spec's rule", prior, own, "dashed"),
-        _mark(f"stated prior, {curve.own[0]:.3g}", *curve.own),
+        Series("risk of the optimal rule", prior, own, "dashed"),
+        _mark(f"stated prior, {curve.optimal[0]:.3g}", *curve.optimal),
         _mark(f"least favorable prior, {worst:.3g}", worst, curve.fields["minimax_risk"]),
+        *(_mark(_YOURS, *point) for point in _given(curve)),
     ]
     return [Chart(f"prior λ of {null}", "risk", series)]
 
@@ -96,7 +104,8 @@ def _risk(curve: Curve) -> list[Chart]:
 def _tradeoff(curve: Curve) -> list[Chart]:
     (x, y), problem = curve.points.values(), curve.solution.problem
     names = [f"conditional risk under {name}" for name in curve.fields["least_favorable_priors"]]
-    series = [Series("best rules", x, y), _mark("the spec's rule", *curve.own)]
+    series = [Series("best rules", x, y), _mark("the optimal rule", *curve.optimal)]
+    series += [_mark(_YOURS, *point) for point in _given(curve)]
     level = curve.fields["minimax_risk"]
     if x[0] <= level <= x[-1] and y[-1] <= level <= y[0]:
         series.append(_mark(f"minimax, {level:.3g}", level, level))

@@ -178,6 +178,8 @@ def _without_coin(record: Record) -> Parts:
     words = "The best such rule that was found near the optimum achieves:"
     if figures["among"] == "thresholds":
         words = "The best threshold (--deterministic) achieves:"
+    elif figures["among"] == "all rules" and not figures["rule"]:
+        words = "The best rule (--deterministic) achieves:"
     elif rule := figures["rule"]:
         words = f"The best rule is {listed(f'{pick} on {y}' for y, pick in rule.items())}."
     rows = [("largest risk", figures["max_risk"])] if minimax else _errors(figures)[1:]

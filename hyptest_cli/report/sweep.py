@@ -67,7 +67,11 @@ def _brief(record: Record) -> list[str]:
         names = ["max_risk"] * (record.get("criterion") == "minimax") + ["risk", "p_error"]
         names = names[1:] if record["risk"] == record.get("p_error") and len(names) == 2 else names
         names += ["p_false_alarm", "p_miss"]
-    return [name for name in names if record.get(name) is not None]
+    names = [name for name in names if record.get(name) is not None]
+    if record.get("given_rule"):  # the optimum's main figure is enough beside them
+        own = [name for name in names if name != "p_miss" or "p_detection" not in names]
+        return [*(f"given_rule.{name}" for name in own), names[0]]
+    return names
 
 
 def _rows(points: Iterable[tuple[Point, Any]]) -> Iterator[tuple[Point, Record]]:
@@ -129,22 +133,33 @@ def _write_sweep(
     if plot:
         from hyptest_cli.report.plots import save_charts
 
-        save_charts(title, [_chart(names, columns if fields else columns[:1], kept)], plot)
+        save_charts(
+            title, [_chart(names, columns if fields else _headline(columns), columns, kept)], plot
+        )
     if style == "table":
         from hyptest_cli.report.screen import drawing, long_grid, show
 
-        chart = drawing(_chart(names, columns[:1], kept))
-        table = long_grid([*labels, *columns], cells)
+        chart = drawing(_chart(names, _headline(columns), columns, kept))
+        titles = [name.replace("given_rule.", "your ") for name in columns]
+        table = long_grid([*labels, *titles], cells)
         show(title, [("Sweep", [table]), ("Plot", chart), ("Notes", list(notes))])
     elif style != "json":
         for note in notes:
             tell(note)
 
 
-def _chart(names: list[str], fields: list[str], rows: list[list[Any]]) -> Chart:
+def _headline(columns: list[str]) -> list[str]:
+    """The first field; if that is of the user's rule, the optimum's beside it."""
+    return [
+        name for name in columns if name in (columns[0], columns[0].removeprefix("given_rule."))
+    ]
+
+
+def _chart(names: list[str], fields: list[str], columns: list[str], rows: list[list[Any]]) -> Chart:
     """Against the name with the most values, with a line for each value of the others."""
     try:
-        table = np.array([row[: len(names) + len(fields)] for row in rows], dtype=float)
+        shown = [*range(len(names)), *(len(names) + columns.index(field) for field in fields)]
+        table = np.array([[row[k] for k in shown] for row in rows], dtype=float)
     except (TypeError, ValueError):
         raise InputError("a plot shows numbers. Give --get fields that hold one.", "plot") from None
     along = int(np.argmax([len(np.unique(column)) for column in table.T[: len(names)]]))
@@ -162,5 +177,5 @@ def _chart(names: list[str], fields: list[str], rows: list[list[Any]]) -> Chart:
             series.append(Series(label, table[picks, along], table[picks, column]))
     x, y = np.unique(table[:, along]), table[:, len(names) :]
     log_x = x[0] > 0 and x[-1] > 30 * x[0] and np.median(x) < x[-1] / 4
-    saturates = fields[0] in ("p_detection", "power") and np.nanmax(y) > 0.1
+    saturates = fields[0].endswith(("p_detection", "power")) and np.nanmax(y) > 0.1
     return Chart(names[along], ", ".join(fields), series, log_x, spans_decades(y) and not saturates)

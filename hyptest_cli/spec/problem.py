@@ -30,9 +30,7 @@ _Spec = dict[str, Any]
 def solve_problem(document: Document, parameters: Mapping[str, Number]) -> Solution | WeightedCosts:
     if "weighted_costs" in document.content:
         return _weighted_costs(_checked(document, parameters))
-    solution = solve(read_problem(document, parameters))
-    if document.wanted and "optimal_risk" not in document.wanted:
-        solution = replace(solution, finds_optimal=False)
+    solution = replace(solve(read_problem(document, parameters)), wanted=document.wanted)
     solution.record()  # now, so that its errors get their place in the document
     return solution
 

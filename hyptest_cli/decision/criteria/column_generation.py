@@ -139,7 +139,9 @@ def _generate(goal: Goal, model: Model, rules: list[Rule], centre: Floats) -> De
             if not rescaled and ((not damped and not helps) or close_rounds > 30):
                 if gap > model.accuracy:
                     break
-                return Design(best, goal.weights(centre if damped else asked))
+                # Only duals whose bound meets the value are least favorable.
+                sound = not damped and value - bounds[0] <= max(gap, tolerance)
+                return Design(best, goal.weights(asked if sound else centre))
             spare = np.argsort(duals @ columns)[: 40 + 6 * len(duals)]
             rules = [rules[k] for k in np.union1d(used, spare)] + [found] * (not known)
             damped = helps

@@ -1,9 +1,7 @@
 """What a criterion returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from hyptest_cli.decision.models.base import Model, Partition, Rule
 from hyptest_cli.decision.problem import Problem
@@ -20,11 +18,10 @@ class Design(NamedTuple):
     partition: Partition | None = None  # the model's answer at those weights
     on_tie: Floats | None = None  # the probability of each decision where all are tied
     coinless: Sequence[Rule] = ()  # if the rule tosses a coin: allowed rules near it that do not
-
-
-def without_coin(design: Design, rule: Rule, decision: int) -> Design:
-    """The design with one of its coinless rules, which takes this decision on a tie."""
-    return design._replace(rule=rule, on_tie=np.eye(2)[decision], coinless=())
+    # What only a rule has that was made to do without its coin:
+    tie_break: Callable[[Floats], Floats] | None = None  # a uniform number from each observation
+    is_ratio_test: bool = True  # false if it is not best for the weights
+    notes: Sequence[str] = ()
 
 
 def check_searchable(problem: Problem, model: Model, costs: Floats) -> None:
@@ -34,10 +31,4 @@ def check_searchable(problem: Problem, model: Model, costs: Floats) -> None:
             f"{problem.criterion} needs exact probabilities, and this model's must be sampled. "
             "Use bayes, map or ml.",
             "criterion" if problem.criterion == "minimax" else "alpha",
-        )
-    if problem.deterministic and not problem.two_by_two:
-        raise InputError(
-            f"this needs two states and two decisions, not {len(problem.states)} and "
-            f"{len(problem.decisions)}. Leave it out.",
-            "deterministic",
         )

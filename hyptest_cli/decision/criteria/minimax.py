@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from hyptest_cli.decision.criteria.design import Design, check_searchable, without_coin
+from hyptest_cli.decision.criteria.design import Design, check_searchable
 from hyptest_cli.decision.criteria.equaliser import equalise
 from hyptest_cli.decision.criteria.goal import Goal, log_losses
 from hyptest_cli.decision.criteria.threshold_search import ThresholdSearch
 from hyptest_cli.decision.models.base import Model, Rule
 from hyptest_cli.decision.problem import Problem
-from hyptest_cli.numerics.logspace import Bools, Floats, log_difference
+from hyptest_cli.errors import ComputationError
+from hyptest_cli.numerics.logspace import Bools, Floats, log_difference, log_sum
+
+_SADDLE_SLACK = 10  # accuracies: each of the two risks has its own error, and so has the search
 
 
 class _LargestRisk(Goal):
@@ -39,9 +42,25 @@ def minimax(problem: Problem, model: Model) -> Design:
     least = problem.costs.min(axis=0)
     goal = _LargestRisk(problem.weights.costs, (least.max() - least).astype(float))
     check_searchable(problem, model, goal.costs)
-    equal = np.zeros(len(problem.states))
-    if len(equal) == 2:
-        return _two_states(problem, model, goal)
+    design = _two_states(model, goal) if len(problem.states) == 2 else _many_states(model, goal)
+    _check_saddle_point(model, goal, design)
+    return design
+
+
+def _check_saddle_point(model: Model, goal: _LargestRisk, design: Design) -> None:
+    """No Bayes risk is above any rule's largest risk, so where two meet, both are optimal."""
+    assert design.partition is not None
+    bayes = design.partition.rule(range(len(goal.costs)))
+    risks, (unit, *_) = goal.columns([design.rule], design.rule)
+    log_priors = design.weights.log_priors - log_sum(design.weights.log_priors)
+    bayes_risk = np.exp(log_priors + goal.losses(bayes) - unit).sum()
+    bayes_risk -= np.exp(log_priors + np.log(goal.gaps) - unit).sum()
+    if not risks.max() - bayes_risk <= _SADDLE_SLACK * model.accuracy:
+        raise ComputationError("the least favorable priors cannot be found to the stated accuracy.")
+
+
+def _many_states(model: Model, goal: _LargestRisk) -> Design:
+    equal = np.zeros(len(goal.gaps))
     if not model.discrete and (level := equalise(goal, model, equal)):
         return level
     from hyptest_cli.decision.criteria.column_generation import optimise
@@ -50,7 +69,7 @@ def minimax(problem: Problem, model: Model) -> Design:
     return optimise(goal, model, [start], equal)
 
 
-def _two_states(problem: Problem, model: Model, goal: _LargestRisk) -> Design:
+def _two_states(model: Model, goal: _LargestRisk) -> Design:
     def risks(rule: Rule) -> tuple[float, float]:
         first, second = goal.heights(log_losses(goal.costs, rule), goal.gaps.max())
         return first, second
@@ -58,8 +77,4 @@ def _two_states(problem: Problem, model: Model, goal: _LargestRisk) -> Design:
     sizes = np.log(goal.costs.max(axis=0))
     start = float(sizes[1] - sizes[0]) if np.isfinite(sizes).all() else 0.0
     search = ThresholdSearch(model, goal.costs, np.zeros(2), np.array([True, False]), risks)
-    design = search.solve(start)
-    if problem.deterministic and design.coinless:
-        side = min((0, 1), key=lambda k: sorted(risks(design.coinless[k]), reverse=True))
-        return without_coin(design, design.coinless[side], int(goal.costs[:, side].argmin()))
-    return design
+    return search.solve(start)

@@ -8,7 +8,6 @@ from hyptest_cli.decision.criteria.design import (
     SIZE_ROUNDING,
     Design,
     check_searchable,
-    without_coin,
 )
 from hyptest_cli.decision.criteria.goal import Goal
 from hyptest_cli.decision.criteria.threshold_search import ROUNDING, ThresholdSearch
@@ -72,9 +71,8 @@ def neyman_pearson(problem: Problem, model: Model) -> Design:
         design = _at_once(problem, goal) or _searched(goal)
         excess = goal.excess(design.rule) + math.log(limit / problem.alpha)
         if excess <= 0.99 * SIZE_ROUNDING:
-            if problem.deterministic and design.coinless:
+            if problem.deterministic and design.coinless and problem.two_by_two:
                 _check_width(goal, design)
-                return without_coin(design, design.coinless[0], goal.quiet)
             return design._replace(coinless=design.coinless[:1])
         limit *= math.exp(-2 * excess)
     raise ComputationError("the false alarm cannot be held at alpha to the stated accuracy.")
@@ -141,7 +139,9 @@ def _searched(goal: _Detection) -> Design:
         for d, state in zip(designs, alone)
     ]
     guess = np.nan_to_num(np.append(duals, 0.0), posinf=0.0, neginf=0.0)
-    never, rules = search.probe(math.inf).strict, [design.rule for design in designs]
+    never = search.probe(math.inf).strict
+    # Only rules without a coin, so that a mixture of one of them has none.
+    rules = [rule for design in designs for rule in design.coinless or [design.rule]]
     shares = [math.exp(-max(goal.excess(rule), 0.0)) for rule in rules]
     diluted = [MixedRule([r, never], np.array([s, 1 - s])) for r, s in zip(rules, shares)]
     design = optimise(goal, goal.model, [max(diluted, key=goal.detection), never, *rules], guess)

@@ -1,6 +1,7 @@
 """The three curves of a problem with two hypotheses."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from hyptest_cli.decision.criteria.goal import log_losses
 from hyptest_cli.decision.criteria.threshold_search import ThresholdSearch
 from hyptest_cli.decision.curves.frontier import Frontier, frontier
 from hyptest_cli.decision.models.base import Rule
+from hyptest_cli.decision.performance import performance
 from hyptest_cli.decision.solution import Solution
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.logspace import Floats, log_sum
@@ -24,7 +26,8 @@ class Curve:
     solution: Solution
     points: dict[str, Floats]
     fields: dict[str, Any]  # what holds for the whole curve
-    own: tuple[float, float]  # where the spec's own rule stands
+    optimal: tuple[float, float]  # where the optimal rule under the spec's criterion stands
+    given: tuple[float, float] | None = None  # and the spec's `rule`
 
     def record(self, with_points: bool = True) -> dict[str, Any]:
         record = {"name": self.solution.problem.name, "curve": self.kind, **self.fields}
@@ -93,9 +96,20 @@ def _roc(solution: Solution) -> Curve:
         "log_lr_threshold": found.log_thresholds,
     }
     auc = getattr(solution.model, "rank_auc", min(1 - found.area, 1.0))
-    record = solution.record()
-    own = [record[name] for name in ("p_false_alarm", "p_miss")] if problem.verdicts else None
-    return Curve("roc", solution, points, {"auc": auc, "eer": eer}, tuple(own or [math.nan] * 2))
+
+    def errors(rule: Rule) -> tuple[float, float]:
+        figures = performance(problem, rule.confusion)
+        return (
+            (figures["p_false_alarm"], figures["p_miss"]) if problem.verdicts else (math.nan,) * 2
+        )
+
+    fields = {"auc": auc, "eer": eer}
+    return Curve("roc", solution, points, fields, *_marks(solution, errors))
+
+
+def _marks(solution: Solution, place: Callable[[Rule], Any]) -> list[Any]:
+    own = solution.own_rule
+    return [tuple(place(solution.rule)), own and tuple(place(own.rule))]
 
 
 def _balanced(pair: _Pair) -> dict[str, Any]:
@@ -111,7 +125,7 @@ def _tradeoff(solution: Solution) -> Curve:
     # A step along an axis, at either end, leaves or reaches a rule that another dominates.
     risks = (found.losses + pair.least)[np.append(t[1:] < np.inf, True) & (t > -np.inf)]
     points = {f"risk_{name}": column for name, column in zip(pair.names, risks.T)}
-    return Curve("tradeoff", solution, points, fields, tuple(pair.risks(solution.rule)))
+    return Curve("tradeoff", solution, points, fields, *_marks(solution, pair.risks))
 
 
 def _risk(solution: Solution) -> Curve:
@@ -133,7 +147,8 @@ def _risk(solution: Solution) -> Curve:
     own = pair.risks(solution.rule)
     line = own @ [priors, 1 - priors]
     points = {"prior": priors, "optimal_risk": np.minimum(optimal, line), "risk": line}
-    return Curve("risk", solution, points, fields, (stated, float(own @ [stated, 1 - stated])))
+    marks = _marks(solution, lambda rule: (stated, float(pair.risks(rule) @ [stated, 1 - stated])))
+    return Curve("risk", solution, points, fields, *marks)
 
 
 @np.errstate(all="ignore")

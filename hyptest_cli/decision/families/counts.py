@@ -18,6 +18,20 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 
+_NEARLY_NORMAL = 1e11  # a Poisson mean
+
+
+def poisson_draws(rng: "Generator", mean: float, count: int) -> Floats:
+    """numpy's lose their accuracy at large means, and are too wide from 1e14.
+
+    There the Cornish-Fisher expansion of the quantile is used, whose error is of order 1 / mean.
+    """
+    if mean < _NEARLY_NORMAL:
+        return rng.poisson(mean, count).astype(float)
+    z = rng.standard_normal(count)
+    return np.round(mean + math.sqrt(mean) * z + (z * z - 1) / 6)
+
+
 class Count(PairedFamily):
     discrete = True
     low = 0.0
@@ -138,7 +152,7 @@ class Poisson(Count):
         return y * laws.log_quotient("mean") - laws.gap("mean")
 
     def draw(self, rng: "Generator", count: int) -> Floats:
-        return rng.poisson(self.mean, count).astype(float)
+        return poisson_draws(rng, self.mean, count)
 
     def describe(self) -> str:
         return f"poisson(mean {self.mean:.10g})"

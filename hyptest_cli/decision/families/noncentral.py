@@ -8,6 +8,7 @@ import numpy as np
 
 from hyptest_cli.decision.families.base import Number, positive
 from hyptest_cli.decision.families.contrast import Contrast
+from hyptest_cli.decision.families.counts import poisson_draws
 from hyptest_cli.decision.families.gamma import Gamma
 from hyptest_cli.decision.families.parameters import LARGEST, at_most, not_negative, shape_parameter
 from hyptest_cli.decision.families.scalar import PairedFamily
@@ -56,7 +57,7 @@ class ChiSquare(Gamma):
         return _signal_ratios(laws, laws.pair("a")[0][0], np.sqrt(y / laws.pair("scale")[1]))
 
     def draw(self, rng: "Generator", count: int) -> Floats:
-        return rng.gamma(self.a + rng.poisson(self.mu, count), self.scale)
+        return rng.gamma(self.a + poisson_draws(rng, self.mu, count), self.scale)
 
     def describe(self) -> str:
         signal = f", noncentrality {2 * self.mu:.6g}" if self.mu else ""

@@ -31,6 +31,10 @@ class RatioLaw(ABC):
         each = self.source.log_likelihoods(y)
         return each[:, 1] - each[:, 0]
 
+    def has_exact_atoms(self) -> bool:
+        """Whether L is a sum of independent terms, and ties only where it truly has an atom."""
+        return False
+
     def boundary(self, log_threshold: float) -> dict[str, object] | None:
         """The `rule.boundary` field, where L has a closed form."""
         return None

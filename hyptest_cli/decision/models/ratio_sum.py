@@ -79,6 +79,10 @@ class RatioSum(RatioLaw):
     def accuracy(self) -> float:  # type: ignore[override]
         return 1e-9 if self._listed and self.source.samples <= 10_000 else ACCURACY
 
+    def has_exact_atoms(self) -> bool:
+        terms = (term for total in self.totals for term in total.terms)
+        return not self.lumps and all(len(term.atoms) for term in terms)
+
     def search_start(self, log_alpha: float) -> tuple[float, float]:
         null = self.totals[0]
         if null.draws < _MANY_DRAWS or null.spread <= TIE or log_alpha >= null.log_share:

@@ -1,7 +1,7 @@
 """The law of one feature's log-likelihood ratio under each of two states."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -29,6 +29,9 @@ from hyptest_cli.numerics.sums.term import (
 MOST_COUNTS = 3_000_000  # values of one count that are likely enough to matter
 _MOST_PANELS = 20_000
 _BOUNDLESS = 1e70  # a log ratio past this is as good as infinite
+
+# What is summed, as a function of the laws and of y, both measured from a knot.
+Variable = Callable[[Sequence[Scalar], Floats, float], Floats]
 
 
 class Feature(NamedTuple):
@@ -59,10 +62,28 @@ def ratio_terms(laws: Sequence[Any]) -> tuple[Feature, Feature]:
     elif all(isinstance(law, Bernoulli) for law in laws):
         atoms = _table(*(Categorical("01", [1 - law.chance, law.chance]) for law in laws))
     elif laws[0].discrete:
-        atoms = _counts(laws)
+        atoms = _counts(laws, _log_ratio)
     else:
         atoms, panels = _line(laws)
     return _in_state(atoms, panels, 0), _in_state(atoms, panels, 1)
+
+
+def value_term(law: Scalar, origin: float, unit: float) -> Term:
+    """The law of (y − origin) / unit itself, laid out in the same way."""
+
+    def variable(_laws: Sequence[Scalar], y: Floats, knot: float) -> Floats:
+        return ((y + (knot - origin)) / unit).clip(-_BOUNDLESS, _BOUNDLESS)
+
+    if law.discrete:
+        atoms, panels = _counts([law, law], variable), _NOTHING
+    else:
+        atoms, panels = (
+            _Points(np.empty(0), np.empty((0, 2))),
+            _joined([*_pieces([law, law], variable)]),
+        )
+    term = _in_state(atoms, panels, 0).finite
+    assert term is not None
+    return term
 
 
 def _in_state(atoms: _Points, panels: _Points, state: int) -> Feature:
@@ -78,8 +99,8 @@ def _in_state(atoms: _Points, panels: _Points, state: int) -> Feature:
     log_finite = term.log_mass()
     if not abs(total := np.logaddexp(log_finite, log_infinite)) < 1e-8:
         raise ComputationError(
-            "a state's law has mass at scales that floats cannot resolve, so its likelihood "
-            "ratio cannot be convolved. A very small shape parameter does this."
+            "a state's law has mass at scales that floats cannot resolve, so it cannot be "
+            "convolved. A very small shape parameter does this."
         )
     given_finite = term.weighted(-log_finite) if log_finite > -math.inf else None
     return Feature(given_finite, log_finite - total, log_infinite - total)
@@ -94,16 +115,20 @@ def _table(null: Categorical, other: Categorical) -> _Points:
     return _Points(np.where(np.isfinite(close), close, log_p[:, 1] - log_p[:, 0]), log_p)
 
 
-def _at(laws: Sequence[Scalar], y: Floats) -> _Points:
+def _log_ratio(laws: Sequence[Scalar], y: Floats, _knot: float) -> Floats:
     each = log_likelihoods(laws, y.ravel())
+    return (each[:, 1] - each[:, 0]).reshape(y.shape)
+
+
+def _at(laws: Sequence[Scalar], y: Floats, variable: Variable, knot: float = 0.0) -> _Points:
     log_densities = Distribution.compare(laws, y.ravel()).reshape(*y.shape, 2)
-    return _Points((each[:, 1] - each[:, 0]).reshape(y.shape), log_densities)
+    return _Points(variable(laws, y, knot), log_densities)
 
 
-def _counts(laws: Sequence[Scalar]) -> _Points:
+def _counts(laws: Sequence[Scalar], variable: Variable) -> _Points:
     low, high = min(law.low for law in laws), max(law.high for law in laws)
     if high - low < 2000:
-        return _at(laws, np.arange(low, high + 1))
+        return _at(laws, np.arange(low, high + 1), variable)
     y = Grid(laws).points.y
     heights = Distribution.compare(laws, y).max(axis=1)
     for log_floor, most in ((LOG_FLOOR, 20_000), (-110.0, MOST_COUNTS)):
@@ -111,7 +136,7 @@ def _counts(laws: Sequence[Scalar]) -> _Points:
         runs = np.flatnonzero(likely[:-1] | likely[1:])
         if np.diff(y)[runs].sum() <= most:
             between = [np.arange(y[k], y[k + 1]) for k in runs]
-            return _at(laws, np.unique(np.concatenate([y[likely], *between])))
+            return _at(laws, np.unique(np.concatenate([y[likely], *between])), variable)
     raise ComputationError(
         f"a count spreads over more than {MOST_COUNTS:,} values, too many to convolve. "
         "Describe it by a continuous family."
@@ -121,7 +146,7 @@ def _counts(laws: Sequence[Scalar]) -> _Points:
 def _line(laws: Sequence[Scalar]) -> tuple[_Points, _Points]:
     """Atoms, from the stretches on which the ratio is constant or infinite; and panels."""
     ratios, log_masses, curved = [], [], [_NOTHING]
-    for panels in _pieces(laws):
+    for panels in _pieces(laws, _log_ratio):
         boundless = np.abs(panels.ratios).min(axis=1) > _BOUNDLESS
         for sign in (-1, 1):
             ratios.append(sign * math.inf)
@@ -149,7 +174,7 @@ def _joined(parts: Sequence[_Points]) -> _Points:
     return _Points(*(np.concatenate(column) for column in zip(*parts)))
 
 
-def _pieces(laws: Sequence[Scalar]) -> Iterator[_Points]:
+def _pieces(laws: Sequence[Scalar], variable: Variable) -> Iterator[_Points]:
     """Panels for each stretch on which both densities are analytic.
 
     Each half of a stretch is measured from its own knot, where a density may be singular.
@@ -165,7 +190,9 @@ def _pieces(laws: Sequence[Scalar]) -> Iterator[_Points]:
             nearest = 1e-18 * min(s for law in laws for _, s in law.bulks()) if smooth else 1e-305
             distances = np.sort(side * y[(side * y > nearest) & (side * y < end)])
             edges = np.concatenate([[nearest], distances[::2], [min(end, 1e305)]])
-            halves.append(_panels(moved, side, edges) if len(distances) else _NOTHING)
+            halves.append(
+                _panels(moved, side, edges, variable, knot) if len(distances) else _NOTHING
+            )
     groups = (
         [halves]
         if smooth
@@ -174,7 +201,9 @@ def _pieces(laws: Sequence[Scalar]) -> Iterator[_Points]:
     return map(_joined, groups)
 
 
-def _panels(laws: Sequence[Scalar], side: int, edges: Floats) -> _Points:
+def _panels(
+    laws: Sequence[Scalar], side: int, edges: Floats, variable: Variable, knot: float
+) -> _Points:
     """Halve the intervals until polynomials fit. A wide one is laid out in log |y|."""
     low, high, done = edges[:-1], edges[1:], []
     while len(low):
@@ -185,7 +214,7 @@ def _panels(laws: Sequence[Scalar], side: int, edges: Floats) -> _Points:
             np.exp(np.log(low)[:, None] + length * NODES),
             low[:, None] + length * NODES,
         )
-        ratios, log_densities = _at(laws, side * y)
+        ratios, log_densities = _at(laws, side * y, variable, knot)
         stretch = np.log(length) + np.where(wide[:, None], np.log(y), 0.0)
         points = _Points(ratios, log_densities + stretch[..., None])
         likely = points.log_weights.max(axis=1) > LOG_FLOOR

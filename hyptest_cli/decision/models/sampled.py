@@ -38,6 +38,7 @@ _BUDGET = 3e9  # for all states, in the units of `Ratios.cost`; the least draws 
 _LEAST_DRAWS = 4096
 _WORST = 0.05  # the relative standard error of the errors past which nothing is reported
 _POOL = 2**18  # draws × states
+_LEAST_POOL, _MANY_SAMPLES = 2**13, 4096  # past so many samples, a draw costs as much as the pool
 _UNSEEN = 1e-4  # a relative error that is allowed for even where all batches agree
 
 
@@ -67,7 +68,7 @@ class SampledModel(Model):
         if features := _features(laws):
             terms = samples * max(sum(not getattr(f[0], "discrete", True) for f in features), 1)
             return partial(TableRatios, [cells_of(each, terms) for each in features], samples)
-        size = max(_POOL // len(laws), 2**13)
+        size = max(_POOL // len(laws) if samples <= _MANY_SAMPLES else 0, _LEAST_POOL)
         pool = cache(lambda batch: pool_of(laws, default_rng([self.seed, 1, batch]), size))
         return partial(PooledRatios, pool, samples)
 

@@ -16,7 +16,7 @@ def draw_charts(title: str, charts: Sequence[Chart], figure: Figure) -> None:
         figure.set_size_inches(4.6 * len(charts), 4.4)
     figure.suptitle(literal(title))
     for chart, axes in zip(charts, figure.subplots(1, len(charts), squeeze=False)[0]):
-        marks = zip(cycle("oDs"), cycle([COLOURS[1], "black", COLOURS[2]]))
+        marks = zip(cycle("oDs^"), cycle([COLOURS[1], "black", COLOURS[2], COLOURS[3]]))
         for series in chart.series:
             x, y = chart.drawable(series)
             label = literal(series.label)

@@ -1,5 +1,6 @@
 """Any one observation as a table of cells, fine enough to stand for it when sampling."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from numpy.random import Generator
 from hyptest_cli.decision.families.base import Distribution, log_likelihoods
 from hyptest_cli.decision.families.categorical import Categorical
 from hyptest_cli.decision.families.fields import REAL, shared_fields
+from hyptest_cli.decision.families.mixture import Mixture
 from hyptest_cli.decision.families.scalar import Scalar
 from hyptest_cli.errors import ComputationError
 from hyptest_cli.numerics.intervals import log_interval_mass
@@ -90,20 +92,33 @@ def _landmarks(law: Scalar) -> Floats:
     return np.clip(np.concatenate(points), law.low, law.high + law.discrete)
 
 
+def _components(law: Distribution) -> list[tuple[float, Distribution]]:
+    if not isinstance(law, Mixture):
+        return [(1.0, law)]
+    parts = zip(law.weights, law.parts)
+    return [(weight * share, leaf) for weight, part in parts for share, leaf in _components(part)]
+
+
 def pool_of(laws: Sequence[Distribution], rng: Generator, count: int) -> Cells:
-    """Vectors with no independent parts: weighted draws from every state, widened if real."""
+    """Vectors with no independent parts: weighted draws from every state, widened if real.
+
+    Half of a mixture's draws are spread evenly over its components, so a rare one is never missed.
+    """
     real = all(field.kind == REAL for field in shared_fields(laws))
     size, each = laws[0].shape[0], max(count // len(laws), 64)
     widths = [1 + (w - 1) * min(1.0, 2 / size**0.5) for w in _WIDENINGS] if real else [1.0]
-    drawn = [law.draw(rng, each) for law in laws]
-    centres = [np.median(law.draw(rng, 64), axis=0) * real for law in laws]
-    scales = np.resize(widths, each - each % len(widths))[:, None]
-    y = np.vstack([c + (own[: len(scales)] - c) * scales for c, own in zip(centres, drawn)])
-    proposals = [
-        law.log_density(centre + (y - centre) / width) - size * np.log(width)
-        for law, centre in zip(laws, centres)
-        for width in widths
-    ]
-    log_mass = np.array([law.log_density(y) for law in laws]) - log_sum(proposals, axis=0)
+    sources, drawn = [], []
+    for parts in map(_components, laws):
+        for weight, part in parts:
+            number = math.ceil(each * (weight + 1 / len(parts)) / 2 / len(widths))
+            centre = np.median(part.draw(rng, 64), axis=0) * real
+            sources += [(part, centre, w, number * widths.count(w)) for w in dict.fromkeys(widths)]
+            drawn += [centre + (part.draw(rng, number) - centre) * width for width in widths]
+    y = np.vstack(drawn)
+    proposal = np.full(len(y), -np.inf)
+    for part, centre, width, number in sources:
+        log_density = part.log_density(centre + (y - centre) / width) - size * math.log(width)
+        proposal = np.logaddexp(proposal, log_density + math.log(number))
+    log_mass = np.array([law.log_density(y) for law in laws]) - proposal
     log_mass[np.isnan(log_mass)] = -np.inf
     return Cells(log_mass - log_sum(log_mass, axis=1)[:, None])

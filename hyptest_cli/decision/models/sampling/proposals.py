@@ -16,6 +16,7 @@ FLOOR = 1e-12  # the least probability for which accuracy is promised
 CELL_AIM, TOTAL_AIM = 0.007, 0.003  # relative standard errors: a cell, and a state's errors
 _FAINT, _UNDERFLOW = 30.0, 650.0  # rates
 _PILOT_SIZE = 2**18  # draws × states
+_PILOT_COST = 1e8  # in the units of `Ratios.cost`
 _MOST_TILTED = 6  # states in one tilt
 _ROUNDS = 6
 _EVEN = 0.15  # the share that is spread over all tilts, whatever the pilot saw
@@ -99,6 +100,7 @@ def _thresholds(weights: Weights, state: int, rival: int) -> Iterator[float]:
 
 def _pilot(ratios: Ratios, tilts: list[Tilt], outcomes: Outcomes, rng: Generator) -> _Pilot:
     total = min(max(_PILOT_SIZE // len(outcomes.weights.log_priors), 2048), 2**15)
+    total = min(total, max(int(_PILOT_COST / (ratios.cost + 1)), 2048))
     each = min(max(total // len(tilts), 32), 2048)
     drawn = np.hstack([ratios.draw(tilt, rng, each) for tilt in tilts])
     over = densities(tilts, drawn)

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.random import Generator
 
 from hyptest_cli.decision.models.sampling.cells import Cells
-from hyptest_cli.decision.models.sampling.ratios import Ratios, Tilt, narrowed
+from hyptest_cli.decision.models.sampling.ratios import Ratios, Tilt
 from hyptest_cli.numerics.logspace import Floats, Ints
 
 _RULED_OUT = -1e9  # stands for a ratio of −inf, so that sums and tilts stay finite
-_MOST_SINGLY = 128  # samples that are drawn one by one
-_GROUPS = 40
+_MOST_ROAMING = 128  # samples in a draw that is sent into the tails
+_AT_ONCE = 2_000_000  # counts and picks held in memory
+_OFTEN = 2.0  # expected draws of a cell, from which a count is quicker than picking
+_COUNT_COST = 90  # of a cell's binomial count, in the units of `cost`
 _LOG_RAREST = -36.0  # of a cell that is worth roaming to
 
 
@@ -23,7 +25,7 @@ class TableRatios(Ratios):
         self.samples, self.features, self.states = samples, [], len(features[0].log_mass)
         self.within = any(rise is not None for _, rise in features)
         terms = samples * len(features)
-        stray = (samples <= _MOST_SINGLY) / (terms + 1)  # about one term of a draw
+        stray = (samples <= _MOST_ROAMING) / (terms + 1)  # about one term of a draw
         least = min(_RULED_OUT / 4 / terms, -1e4)  # so that no sum passes for ruled out
         for log_mass, rise in features:
             kept = np.flatnonzero(log_mass[state] > -720)
@@ -40,10 +42,10 @@ class TableRatios(Ratios):
             self.features.append((log_p, ratios, rise))
         out = [(ratios == _RULED_OUT).any(axis=1) for _, ratios, _ in self.features]
         self.ruled_out = np.flatnonzero(np.any(out, axis=0))
-        each = samples * (25 + (8 if self.within else 3) * self.states)
+        each = 25 + (8 if self.within else 3) * self.states  # of a cell that is picked singly
         self.cost = sum(
-            each if samples <= min(2 * len(p), _MOST_SINGLY) else 90 * min(len(p), _GROUPS)
-            for p, _, _ in self.features
+            float(np.minimum(samples * each * np.exp(log_p), _COUNT_COST).sum())
+            for log_p, _, _ in self.features
         )
 
     def explorers(self) -> list[Tilt]:
@@ -75,15 +77,12 @@ class TableRatios(Ratios):
         within = np.zeros((count, self.states * self.within))
         for log_p, ratios, rise in self.features:
             p = _normalised(log_p + tilt.theta @ ratios[tilt.states])[1]
-            if rise is None and len(p) <= min(n / 2, _MOST_SINGLY):
-                total += rng.multinomial(n, p, count) @ ratios.T
-            elif n > _MOST_SINGLY:
-                total += _grouped(p, ratios, n, rng, count).T
-            else:
-                for cells in _picks(p, n * count, rng).reshape(n, count):
-                    total += ratios.T.take(cells, axis=0)
-                    if rise is not None:
-                        within += rise.T.take(cells, axis=0) * (rng.random((count, 1)) - 0.5)
+            if rise is None:
+                total += _sums(p, ratios.T, n, rng, count)
+                continue
+            for cells in _picks(p, n * count, rng).reshape(n, count):
+                total += ratios.T.take(cells, axis=0)
+                within += rise.T.take(cells, axis=0) * (rng.random((count, 1)) - 0.5)
         return np.ascontiguousarray(np.hstack([total, within]).T)
 
 
@@ -112,30 +111,25 @@ def _picks(p: Floats, count: int, rng: Generator) -> Ints:
     return rng.permutation(np.repeat(np.arange(len(p)), rng.multinomial(count, p)))
 
 
-def _grouped(p: Floats, ratios: Floats, n: int, rng: Generator, count: int) -> Floats:
-    """The sum of many draws: counts for groups of like cells, and a normal spread in each."""
-    kept = p * n > 1e-10
-    p, ratios = p[kept] / p[kept].sum(), ratios[:, kept]
-    if len(p) <= 2 * _GROUPS:
-        return ratios @ rng.multinomial(n, p, count).T
-    possible = ratios > _RULED_OUT
-    tame = np.where(possible, ratios, 0.0)
-    tame -= (tame @ p)[:, None]
-    order = np.lexsort([tame[(tame**2 @ p).argmax()].round(10), *possible])
-    p, ratios, tame, possible = p[order], ratios[:, order], tame[:, order], possible[:, order]
-    level = np.append(0.0, np.abs(np.diff(tame[(tame**2 @ p).argmax()])))
-    length = np.cumsum(np.cbrt(p * level**2))  # the optimal quantiser's measure
-    rank = np.floor(length / (length[-1] or 1.0) * _GROUPS)
-    ends = (np.diff(rank) > 0) | np.diff(possible).any(axis=0)
-    flat = np.append(level[1:] < 1e-10, False) | (level < 1e-10)
-    runs = np.cumsum(level >= 1e-10)
-    ends |= np.diff(np.where(flat & (np.bincount(runs, p)[runs] > 0.02), runs, -1)) != 0  # atoms
-    group = np.append(0, np.cumsum(ends))
-    starts, shares = np.flatnonzero(np.append(True, ends)), np.bincount(group, p)
-    means = np.add.reduceat(ratios * p, starts, axis=1) / shares
-    counts = rng.multinomial(n, shares / shares.sum(), count).T
-    within = np.where(possible, ratios - means[:, group], 0.0) * np.sqrt(p)
-    root = narrowed(within)
-    variances = np.bincount(group, (within**2).sum(axis=0))
-    size = np.sqrt((variances / shares) @ counts / (variances.sum() or 1.0))
-    return means @ counts + root @ rng.standard_normal((root.shape[1], count)) * size
+def _sums(p: Floats, values: Floats, n: int, rng: Generator, count: int) -> Floats:
+    """Sums of n draws of the rows of `values`, with exactly their distribution.
+
+    The cells that are drawn often get multinomial counts. The others are counted together, and
+    then picked one by one. So the cost never passes that of one count for each cell, however
+    large n is, and a rare large value keeps its own jump.
+    """
+    often = n * p > _OFTEN
+    # numpy gives the last cell whatever is left, so that must be the likeliest.
+    common, rare = np.flatnonzero(often)[np.argsort(p[often])], np.flatnonzero(~often)
+    left = p[rare].sum()
+    sums = np.zeros((count, values.shape[1]))
+    step = max(int(_AT_ONCE / (len(common) + n * left * values.shape[1] + 1)), 1)
+    for part in np.split(sums, range(step, count, step)):
+        counts = rng.multinomial(n, np.append(min(left, 1.0), p[common]), len(part))
+        part += counts[:, 1:] @ values[common]
+        if len(rows := np.flatnonzero(picked := counts[:, 0])):
+            cells = rare[_picks(p[rare] / left, int(picked.sum()), rng)]
+            part[rows] += np.add.reduceat(
+                values.take(cells, axis=0), (picked.cumsum() - picked)[rows]
+            )
+    return sums

@@ -1,0 +1,112 @@
+"""Which search serves each model, and the design or the figures that it gives."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hyptest_cli.decision.criteria import design as optimal_design
+from hyptest_cli.decision.criteria.design import Design
+from hyptest_cli.decision.models.base import Model, Rule
+from hyptest_cli.decision.models.intervals import IntervalRule
+from hyptest_cli.decision.models.ratio import ModelRatio, RatioModel
+from hyptest_cli.decision.models.scalar import ScalarModel
+from hyptest_cli.decision.models.scores import ScoresModel
+from hyptest_cli.decision.models.table import TableModel, TableRule
+from hyptest_cli.decision.nonrandomized.flat_ratio import continuous_rules, position_in_stretch
+from hyptest_cli.decision.nonrandomized.objective import Objective
+from hyptest_cli.decision.nonrandomized.steps import stepped_rule
+from hyptest_cli.decision.nonrandomized.tables import best_table_rule
+from hyptest_cli.decision.performance import confusion_of, performance
+from hyptest_cli.decision.problem import Problem
+from hyptest_cli.numerics.logspace import Floats
+
+# Of which rules a result is the best.
+ALL, THRESHOLDS, NEARBY = "all rules", "thresholds", "nearby rules"
+
+_AGREEMENT = 1e-9  # a rule this close to the Lagrangian's minimum is a likelihood-ratio test
+
+
+class Nonrandomized(NamedTuple):
+    model: Model
+    rule: Rule
+    among: str
+    tie_break: Callable[[Floats], Floats] | None = None
+
+
+def best_nonrandomized(problem: Problem, model: Model, design: Design) -> Nonrandomized:
+    objective, optimum = Objective(problem, design), design.rule
+    rules = list(design.coinless)
+    if isinstance(optimum, TableRule):
+        rule, complete = best_table_rule(objective, optimum)
+        return Nonrandomized(
+            model, objective.best_rule([*rules, rule]), ALL if complete else NEARBY
+        )
+    if isinstance(optimum, IntervalRule) and isinstance(model, ScalarModel | ScoresModel):
+        if isinstance(model, ScoresModel) or model.discrete:
+            stepped, complete = stepped_rule(objective, model, optimum)
+            among = THRESHOLDS if complete else NEARBY
+            return Nonrandomized(model, objective.best_rule([*rules, stepped]), among)
+        for found in continuous_rules(objective, model, optimum):
+            if objective.is_optimal(found, model.accuracy):
+                return Nonrandomized(model, found, THRESHOLDS)
+            rules.append(found)
+        return Nonrandomized(model, objective.best_rule(rules), NEARBY)
+    if isinstance(model, RatioModel) and (on_data := _beyond_the_ratio(problem, model, design)):
+        return on_data
+    best = objective.best_rule(rules)
+    if objective.is_optimal(best, model.accuracy):
+        return Nonrandomized(model, best, ALL)
+    return Nonrandomized(model, best, THRESHOLDS if problem.two_by_two else NEARBY)
+
+
+def _beyond_the_ratio(problem: Problem, model: RatioModel, design: Design) -> Nonrandomized | None:
+    """Continuous data tell apart the observations on which their likelihood ratio ties."""
+    if isinstance(model.law, ModelRatio):
+        sufficient = model.law.model
+        if sufficient.discrete:
+            return None
+        own = optimal_design(problem, sufficient)
+        if not own.coinless:
+            return Nonrandomized(sufficient, own.rule, THRESHOLDS)
+        return best_nonrandomized(problem, sufficient, own)
+    assert design.partition is not None
+    has_atom = design.partition.log_tied_mass().min() > -np.inf
+    if has_atom and model.law.has_exact_atoms():
+        position = position_in_stretch(model.source, model.null)
+        return position and Nonrandomized(model, design.rule, ALL, position)
+    return None
+
+
+def without_coin(problem: Problem, model: Model, design: Design) -> tuple[Model, Design]:
+    """The design that `deterministic` asks for, and the model whose statistic its rule reads."""
+    objective = Objective(problem, design)
+    model, rule, among, tie_break = best_nonrandomized(problem, model, design)
+    bounds = objective.lower_bound(np.array([objective.losses(rule), objective.optimum]))
+    scale = objective.unit + objective.multipliers[objective.limited].sum()
+    notes = ["This is the best rule without a coin that was found; a better one may exist."] * (
+        among == NEARBY
+    )
+    if tie_break:
+        notes.append(
+            "Where log L ties, the first continuous value takes the coin's place. Its quantile "
+            "within its stretch of flat ratio is uniform, and picks the decisions in their order."
+        )
+    return model, design._replace(
+        rule=rule,
+        on_tie=None,
+        coinless=(),
+        tie_break=tie_break,
+        is_ratio_test=bool(bounds[0] - bounds[1] <= max(_AGREEMENT, model.accuracy) * scale),
+        notes=notes,
+    )
+
+
+def figures_without_coin(problem: Problem, model: Model, design: Design) -> dict[str, Any]:
+    """The field `without_coin`."""
+    _, rule, among, _ = best_nonrandomized(problem, model, design)
+    picks = None
+    if isinstance(model, TableModel) and isinstance(rule, TableRule) and among == ALL:
+        chosen = rule.rows().argmax(axis=1).tolist()
+        picks = {y: problem.decisions[k] for y, k in zip(model.outcomes, chosen)}
+    return {"among": among, "rule": picks} | performance(problem, confusion_of(rule))
