@@ -1,6 +1,7 @@
 """The labels of a column, numbered."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -17,18 +18,25 @@ MAX_LABELS = 10_000_000
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]00?")
 
 
+def _plainest(label: str) -> str:
+    if not label.isascii():
+        return unicodedata.normalize("NFC", label)
+    whole = label[-1:] == "0" and _WHOLE_WITH_POINT.fullmatch(label)
+    return whole[1] if whole else label
+
+
 class Labels:
     """Numbers labels as they first appear, over any number of blocks and files.
 
-    A whole number is one label with or without ".0", unless both are among the `known` ones.
+    A whole number is one label with or without ".0", and so is a word whether its accents are
+    characters of their own or not, unless both spellings are among the `known` ones.
     """
 
     def __init__(self, known: Iterable[str] = ()) -> None:
         self._codes = {label: code for code, label in enumerate(dict.fromkeys(known))}
         self.names, self.known = list(self._codes), frozenset(self._codes)
         for label in self.names:
-            if whole := _WHOLE_WITH_POINT.fullmatch(label):
-                self._codes.setdefault(whole[1], self._codes[label])
+            self._codes.setdefault(_plainest(label), self._codes[label])
         # For each kind of polars category: their codes, and a series that keeps them alive.
         self.by_category: dict[Any, tuple[Ints, Any]] = {}
 
@@ -39,8 +47,7 @@ class Labels:
         codes, names = self._codes, self.names
         for cell in dict.fromkeys(cells):
             if cell not in codes:
-                whole = cell[-1:] == "0" and _WHOLE_WITH_POINT.fullmatch(cell)
-                codes[cell] = codes.setdefault(whole[1], len(names)) if whole else len(names)
+                codes[cell] = codes.setdefault(_plainest(cell), len(names))
                 if codes[cell] == len(names):
                     names.append(str(cell))
         if len(names) > MAX_LABELS:

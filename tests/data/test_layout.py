@@ -55,6 +55,7 @@ FORMS = {
     "a long cell": "g,y,t\n" + "".join(f'{g},{y},"{"x" * 140_000}"\n' for g, y in ROWS),
     "R's missing label": CLEAN.replace("a,", '"a",').replace("b,", '"b",') + "NA,9\n",
     "missing among numbers": CLEAN.replace("a,", "0,").replace("b,", "1,") + "NaN,9\n",
+    "accents two ways": CLEAN.replace("b,3", "é,3").replace("b,", "e\u0301,"),
     "1 and 1.0": CLEAN.replace("a,", "0,").replace("b,3", "1,3").replace("b,", "1.0,"),
 }
 
