@@ -17,6 +17,7 @@ from hyptest_cli.numerics.logspace import Floats, Ints
 
 # How programs write a missing label. Each could also be a real one: NA is North America.
 NO_LABEL = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+STOP, LABEL, MISSING = "stop", "label", "missing"
 
 EPSILON = float(np.finfo(float).eps)
 LARGE = 1e6  # from here on, a float's rounding passes 1e-10
@@ -96,22 +97,17 @@ class Block:
         """Each row's code in `labels`, which grows to hold every different cell."""
         return labels.encode(self.text(column))
 
-    def labels(self, column: int, labels: Labels, picked: bool = False) -> Ints:
+    def labels(self, column: int, labels: Labels, in_doubt: str = STOP) -> Ints:
         """The same, but a cell that means a missing value is the label "".
 
-        If only the known labels are `picked`, any other is left out, whatever it means.
+        `in_doubt` says what becomes of a bare NA if the file does not show what it means.
         """
         stated = self.origin.numerals.missing.stated
         texts = (set(NO_LABEL) if stated is None else stated - {""}) - labels.known
         if not len(rows := self._rows_holding(column, texts)):
             return self.encoded(column, labels)
         if stated is None:
-            try:
-                rows = self._meant_as_missing(column, rows)
-            except InputError:
-                if not picked:
-                    raise
-                return self.encoded(column, labels)
+            rows = self._meant_as_missing(column, rows, in_doubt)
         columns = list(self.columns)
         columns[column] = self._emptied(column, rows)
         return type(self)(self.origin, columns, self.lines).encoded(column, labels)
@@ -133,7 +129,7 @@ class Block:
             return np.zeros(len(rows), bool)
         return np.array(self.written.quoted(np.asarray(self.lines)[rows].tolist(), column), bool)
 
-    def _meant_as_missing(self, column: int, rows: Ints) -> Ints:
+    def _meant_as_missing(self, column: int, rows: Ints, in_doubt: str) -> Ints:
         """Those of these cells, each like NA, that are missing and not a label."""
         head = self.origin.head
         cells = head.text(column)
@@ -141,11 +137,14 @@ class Block:
         if len(others) and all(is_numeral(cells[row]) for row in others):
             return rows
         bare = rows[~self._quoted(column, rows)]
-        if len(bare) and not (len(others) and head._quoted(column, others).all()):
-            cell = self.cell(bare[0], column)
-            hint = f"Give --missing {cell} if it is missing, or --missing '' if it is a label."
-            raise self.refuse(bare[0], f"{quoted(cell)} may be a label, or none. {hint}", column)
-        return bare
+        others_quoted = len(others) and head._quoted(column, others).all()
+        if others_quoted or in_doubt == MISSING or not len(bare):
+            return bare
+        if in_doubt == LABEL:
+            return bare[:0]
+        cell = self.cell(bare[0], column)
+        hint = f"Give --missing {cell} if it is missing, or --missing '' if it is a label."
+        raise self.refuse(bare[0], f"{quoted(cell)} may be a label, or none. {hint}", column)
 
     def numbers(self, column: int, infinite: bool = False) -> Floats:
         """Floats, and NaN where missing. Anything else is refused with its line."""
@@ -199,6 +198,11 @@ class Block:
         rows = np.flatnonzero(finite & (close | (np.abs(values) >= LARGE)))
         residues, errors = np.zeros(len(values)), np.where(finite, EPSILON * np.abs(values), 0.0)
         residues[rows], exact = self._residues(column, rows)
+        sizes = np.abs(values[rows])
+        if not (
+            exact & ((np.abs(residues[rows]) > np.spacing(sizes) / 20) | (sizes >= 2**53))
+        ).any():
+            exact[:] = False  # they are floats after all, printed with more digits than they need
         errors[rows[exact]] = np.minimum(errors[rows[exact]] / LARGE, EPSILON)
         return Digits(residues, errors) if residues.any() or exact.any() else None
 

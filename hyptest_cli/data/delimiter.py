@@ -18,7 +18,7 @@ def find_delimiter(lines: list[str], decimal: str | None, reading: Reading) -> s
     if decimal == "," and all(is_numeral(row.cells[0]) for row in head_rows(lines, ";")[-1:]):
         return "\t" if usual_width(head_rows(lines, "\t")) > 1 else ";"
     merits = {}
-    for delimiter in "\t;|,":
+    for delimiter in "\t," if _names_one_column(lines, reading) else "\t;|,":
         rows = head_rows(lines, delimiter) if any(delimiter in line for line in lines) else []
         padding = delimiter == "\t" and all(map(_is_padded, rows))
         if (width := usual_width(rows)) > 1 and not padding:
@@ -26,6 +26,13 @@ def find_delimiter(lines: list[str], decimal: str | None, reading: Reading) -> s
             numbers = 1.0 if delimiter in "\t;" else sum(map(is_numeral, alike[-1])) / width
             merits[delimiter] = len(alike), numbers
     return max(merits, key=merits.__getitem__, default=";" if decimal == "," else ",")
+
+
+def _names_one_column(lines: list[str], reading: Reading) -> bool:
+    """Then a bar or a semicolon below is part of a label, as in a choice of several answers."""
+    first = lines[0].strip() if lines else ""
+    is_header = reading.is_named([first]) or (reading.stated and reading.hints.categorical)
+    return bool(is_header) and not re.search(r'[;|"]', first)
 
 
 def _is_padded(row: Row) -> bool:

@@ -1,15 +1,20 @@
 """Rows of labels that seem not to be one observation each. Either kind stops a test."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from hyptest_cli.data.block import Block
 from hyptest_cli.data.numerals import is_numeral
 from hyptest_cli.data.table import Table
+from hyptest_cli.data.totals import TOTAL
 from hyptest_cli.errors import InputError, listed, quoted
 
+_COUNT = re.compile(r"\d+([.,]0+)?|\d{1,3}([,.' \xa0]\d{3})+|\d(\.\d+)?[eE]\+?\d+|NA|")
 _MOSTLY_CROSSED = 2 / 3  # a GROUP BY leaves out the combinations whose count is 0
+
+Columns = Sequence[list[str]]
 
 
 def _recurs(cells: Sequence[str]) -> bool:
@@ -27,7 +32,7 @@ def without_questions(table: Table, blocks: Iterable[Block], used: list[int]) ->
         column: cells[0]
         for column, cells in enumerate(head.columns)
         if cells and cells[0] and cells.count(cells[0]) == 1 and not is_numeral(cells[0])
-        if _recurs(cells[1:])
+        if _recurs(cells[1:]) or (cells[1:] and all(is_numeral(c) or not c for c in cells[1:]))
     }
     found: Counter[int] = Counter()
     suspect = len(first) > 1 and first.keys() >= set(used)
@@ -45,38 +50,54 @@ def without_questions(table: Table, blocks: Iterable[Block], used: list[int]) ->
 def refuse_counts(table: Table, used: list[int]) -> None:
     """Refuse a frequency table: a row for each combination of labels, beside a column of counts.
 
-    Read as observations, it would count every combination once. Labels that the test does not
-    use may be part of the combination.
+    Read as observations, it would count every combination once.
     """
     columns = table.head(used).columns
-    rows, crossed = len(columns[0]), list(used)
-    levels = [len(set(cells)) for cells in columns]
-
-    def combinations(chosen: list[int]) -> Counter[tuple[str, ...]]:
-        return Counter(zip(*(columns[column] for column in chosen)))
-
-    def is_balanced(chosen: list[int]) -> bool:
-        possible = math.prod(levels[column] for column in chosen)
-        return rows % possible == 0 and set(combinations(chosen).values()) == {rows // possible}
-
-    if rows < 2:
+    if columns[0] and any(
+        TOTAL.search(cells[-1]) and cells.count(cells[-1]) == 1 for cells in columns
+    ):
+        columns = [cells[:-1] for cells in columns]
+    if (rows := len(columns[0])) < 2:
         return
-    for column in range(len(columns)):
-        if column not in crossed and levels[column] > 1 and is_balanced([*crossed, column]):
-            crossed.append(column)
-    share = rows / math.prod(levels[column] for column in crossed)
-    if len(combinations(crossed)) < rows or share < _MOSTLY_CROSSED:
+    factors = _factors(columns, used)
+    combinations = _combinations(columns, factors)
+    if len(combinations) < rows or rows < _MOSTLY_CROSSED * _possible(columns, factors):
         return
-    row_numbers = [list(map(str, range(start, start + rows))) for start in (0, 1)]
+    fully_crossed = len(factors) > 1 and rows == _possible(columns, factors)
     for column in reversed(range(len(columns))):
-        cells, plain = columns[column], share == 1 and len(crossed) > 1
-        numbers_rows = cells in row_numbers and not (plain and table.header[column])
-        whole = all(cell.removesuffix(".0").isdecimal() for cell in cells)
-        if column not in crossed and whole and not numbers_rows:
-            name = table.names[column]
-            raise InputError(
-                f"each combination of {listed(table.names[c] for c in crossed)} occurs once, so "
-                f"{quoted(name)} seems to hold their counts. Give --weight {quoted(name)}, or "
-                "--no-weight if each row is one observation.",
-                where=table.source,
-            )
+        cells, name = columns[column], table.names[column]
+        if column in factors or not (
+            any(map(is_numeral, cells)) and all(map(_COUNT.fullmatch, cells))
+        ):
+            continue
+        if is_row_index(cells) and not (fully_crossed and table.header[column]):
+            continue
+        raise InputError(
+            f"each combination of {listed(table.names[c] for c in factors)} occurs once, so "
+            f"{quoted(name)} seems to hold their counts. Give --weight {quoted(name)}, or "
+            "--no-weight if each row is one observation.",
+            where=table.source,
+        )
+
+
+def is_row_index(cells: list[str]) -> bool:
+    return any(cells == list(map(str, range(start, start + len(cells)))) for start in (0, 1))
+
+
+def _combinations(columns: Columns, chosen: list[int]) -> Counter[tuple[str, ...]]:
+    return Counter(zip(*(columns[column] for column in chosen)))
+
+
+def _possible(columns: Columns, chosen: list[int]) -> int:
+    return math.prod(len(set(columns[column])) for column in chosen)
+
+
+def _factors(columns: Columns, used: list[int]) -> list[int]:
+    """The columns in use, and any others that are crossed with them in a balanced design."""
+    factors, rows = list(used), len(columns[0])
+    for column, cells in enumerate(columns):
+        wider = [*factors, column]
+        if column not in factors and len(set(cells)) > 1 and rows % _possible(columns, wider) == 0:
+            each = rows // _possible(columns, wider)
+            factors = wider if set(_combinations(columns, wider).values()) == {each} else factors
+    return factors

@@ -62,20 +62,23 @@ class Reading(NamedTuple):
             after = rows[index + 1 : index + 3]
             if len(after) == 2 and self.is_named(after[0].cells) and _heads_numbers(*after):
                 continue
-            apart = bool(after) and after[0].line > row.end + 1
-            if width == 1:
-                over_numbers = len(after) == 2 and is_numeral(after[1].cells[0])
-                title = (apart and over_numbers) or filled[0].startswith("#")
-                title = title and bool(after) and not self.is_value(after[0].cells[0])
-            else:
-                over_words = bool(after) and not any(map(is_numeral, after[0].cells))
-                odd = len(row.cells) != width or filled[0].startswith("#")
-                alone = len(filled) == 1 and row.cells[0] != ""
-                title = (alone and over_words) or (alone and self.stated is None)
-                title = title or (odd and (over_words or apart))
-            if not title:
+            if not self._looks_like_a_title(row, after, width):
                 return index if index and self.is_header(rows[index:]) is not False else 0
         return 0
+
+    def _looks_like_a_title(self, row: Row, after: Sequence[Row], width: int) -> bool:
+        """By its width, a gap or a # before it, and the words of a header in the next row."""
+        if not after:
+            return False
+        filled, next_row = [cell for cell in row.cells if cell], after[0]
+        apart, marked = next_row.line > row.end + 1, filled[0].startswith("#")
+        if width == 1:
+            over_numbers = len(after) == 2 and is_numeral(after[1].cells[0])
+            return ((apart and over_numbers) or marked) and not self.is_value(next_row.cells[0])
+        over_words = not any(map(is_numeral, next_row.cells))
+        if len(filled) == 1 and row.cells[0] and (over_words or self.stated is None):
+            return True
+        return (len(row.cells) != width or marked) and (over_words or apart)
 
     def is_header(self, rows: Sequence[Row]) -> bool | None:
         first = rows[0].cells
@@ -105,22 +108,25 @@ class Reading(NamedTuple):
     ) -> bool | None:
         """A first row with numbers in it is data, unless they look like the numbers of columns."""
         places = [place for place, cell in enumerate(first) if is_numeral(cell)]
-        numbers = [int(first[place]) for place in places if is_whole(first[place])]
-        consecutive = numbers[:1] and numbers == list(range(numbers[0], numbers[0] + len(places)))
-        pandas = bool(consecutive) and numbers[0] == 0 and not words
-        numbered = pandas or (bool(consecutive) and len(places) > 1)
-        if over_values:
-            return True if numbered else None
-        if not numbered or self.hints.line_by_line or not below:
+        start = _start_of_run([first[place] for place in places])
+        like_pandas = start == 0 and not words
+        numbers_columns = like_pandas or (start is not None and len(places) > 1)
+        if over_values:  # a word above numbers is a name, or else one damaged value
+            return True if numbers_columns else None
+        if not numbers_columns or self.hints.line_by_line or not below:
             return False
         if words:  # id,1,2,3, unless the word is a label that recurs
             return False if any(first[p] in column_of(below, p) for p in words) else None
         columns = [column_of(below, place) for place in places]
-        never_whole = [bool(cells) and not any(map(is_whole, cells)) for cells in columns]
-        indexed = column_of(below, 0)[:2] == ["0", "1"] and not first[0]  # pandas' index, unnamed
-        counts_on = columns[0] == [str(k + 1) for k in range(len(below))]  # 0 began a row count
-        suspect = all(never_whole) or (pandas and (indexed or (any(never_whole) and not counts_on)))
-        return None if suspect else False
+        unlike = [bool(cells) and not any(map(is_whole, cells)) for cells in columns]
+        if all(unlike):
+            return None
+        if not like_pandas:
+            return False
+        if not first[0]:  # the corner above pandas' index
+            return None if column_of(below, 0)[:2] == ["0", "1"] else False
+        begins_a_count = _start_of_run(columns[0]) == 1  # as the 0 of 0, 1, 2 down the page does
+        return None if any(unlike) and not begins_a_count else False
 
     def _judge_labels(
         self, first: list[str], below: Sequence[Row], words: list[int], recurs: bool
@@ -149,6 +155,14 @@ class Reading(NamedTuple):
             return False
         listed = len(self.hints.labels) > 1  # --levels names every label that counts
         return True if listed or repeats <= min(counts.values()) else None
+
+
+def _start_of_run(cells: Sequence[str]) -> int | None:
+    """The first of these, if they are consecutive whole numbers."""
+    if not cells or not all(map(is_whole, cells)):
+        return None
+    start = int(cells[0])
+    return start if list(map(int, cells)) == list(range(start, start + len(cells))) else None
 
 
 def _heads_numbers(row: Row, below: Row) -> bool:

@@ -67,40 +67,59 @@ class Finder(NamedTuple):
         rows = [row for row in every if not row.comment]
         if not rows:
             return None
-        width = usual_width(rows)
-        named = self.reading.is_named(rows[0].cells) or self.reading.stated
-        if named and self._has_row_names(rows) and not self.reading.is_named(rows[1].cells):
-            titles = 0
-        else:
-            titles = self.reading.titles(rows, width)
+        titles = self._titles(rows)
         rows, comments = rows[titles:], [row for row in every if row.line < rows[0].line]
-        written = Written("".join(head).encode(), 1, delimiter)
         first, width = rows[0], len(rows[0].cells)
         start = first.line - 1 if comments else start
         remark = self._remark(comments[-1], first, delimiter, head) if comments else None
-        names_it = remark and (self.reading.is_named(remark) or self._heads_numbers(first))
-        if names_it and not self.reading.is_named(first.cells):
-            return Layout(delimiter, width, start, rows, remark, remark)
-        unlabelled = self._has_row_names(rows)
-        aligned = [first, *(row._replace(cells=row.cells[unlabelled:]) for row in rows[1:])]
-        verdict = self._quotes_its_numbers(rows, written) or self.reading.is_header(aligned)
-        is_data = verdict is False or (verdict is None and any(map(is_numeral, first.cells)))
-        if remark and not titles and is_data and self.reading.stated is not False:
+        verdict = self._is_header(rows, Written("".join(head).encode(), 1, delimiter))
+        if remark and self._prefers_remark(remark, first, verdict, titles):
             return Layout(delimiter, width, start, rows, remark, remark)
         if verdict is None:
             cause = f"{_text(first, delimiter)} may name the columns, or be data."
             raise self._refuse(first, f"{cause} Give --header or --no-header.")
         if not verdict:
             return Layout(delimiter, width, start, rows)
-        if unlabelled:
+        return self._with_header(rows, delimiter, head)._replace(titled=titles > 0)
+
+    def _titles(self, rows: list[Row]) -> int:
+        """A known header that is one cell short is R's, and no title."""
+        known = self.reading.is_named(rows[0].cells) or self.reading.stated
+        if known and self._has_row_names(rows) and not self.reading.is_named(rows[1].cells):
+            return 0
+        return self.reading.titles(rows, usual_width(rows))
+
+    def _is_header(self, rows: list[Row], written: Written) -> bool | None:
+        if self._quotes_its_numbers(rows, written):
+            return True
+        if self._has_row_names(rows):
+            rows = [rows[0], *(row._replace(cells=row.cells[1:]) for row in rows[1:])]
+        return self.reading.is_header(rows)
+
+    def _prefers_remark(
+        self, remark: list[str], first: Row, verdict: bool | None, titles: int
+    ) -> bool:
+        """Whether the comment above the first row is the header, and that row is data."""
+        reading = self.reading
+        if reading.is_named(first.cells):
+            return False
+        if reading.is_named(remark) or self._heads_numbers(first):
+            return True
+        is_data = verdict is False or (verdict is None and any(map(is_numeral, first.cells)))
+        return is_data and not titles and reading.stated is not False
+
+    def _with_header(self, rows: list[Row], delimiter: str, head: list[str]) -> Layout:
+        first = rows[0]
+        header = first.cells
+        if self._has_row_names(rows):
             self._check_row_names(rows, delimiter, head)
+            header = ["", *header]
         if (repeats := self.reading.may_repeat(first.cells, rows[1:])) is None:
             cause = f"the header {_text(first, delimiter)} recurs below, and may be a label there."
             raise self._refuse(first, f"{cause} Name the labels with --levels, or rename it.")
         repeated = first.cells if repeats else None
         data = [row for row in rows[1:] if row.cells != repeated]
-        header = [""] * unlabelled + first.cells
-        return Layout(delimiter, len(header), first.end, data, header, repeated, False, titles > 0)
+        return Layout(delimiter, len(header), first.end, data, header, repeated, numbered=False)
 
     def _heads_numbers(self, first: Row) -> bool:
         """Whether there must be a header, and the first row has numbers that could be data."""
@@ -157,8 +176,12 @@ class Finder(NamedTuple):
         text = head[comment.line - 1].rstrip("\n").partition("#")[2]
         names = split_line(text, delimiter)
         fits = len(names) == len(first.cells) and all(names) and not all(map(is_numeral, names))
-        plain = self.reading.is_named(names) or not any(" " in name for name in names)
-        return names if fits and plain else None
+        if not fits:
+            return None
+        if not any(" " in name for name in names) or self.reading.is_named(names[:1]):
+            return names
+        literal = comment.cells if len(comment.cells) == len(names) else names  # as "# of events"
+        return literal if self.reading.is_named(names) or self._heads_numbers(first) else None
 
     def _quotes_its_numbers(self, rows: Sequence[Row], written: Written) -> bool:
         """Whether a first row of numbers is quoted and those below are not, as R writes names."""
@@ -184,15 +207,17 @@ class Finder(NamedTuple):
         """The extra cell may instead be the rest of a number, or follow a last delimiter."""
         below = [row for row in rows[1:] if row.cells != rows[0].cells]
         lines = [re.sub(QUOTED, '""', head[row.line - 1]) for row in below]
-        split_number = {",": r"(^|,) *[-+−]?\d+,\d+ *(,|$)", " ": r"^ *\d{1,3} \d{3}([.,]\d+)? *$"}
+        split_number = {
+            ",": r"(^|,) *[-+−]?\d+,(\d+|\d{3}\.\d+) *(,|$)",
+            " ": r"^ *\d{1,3} \d{3}([.,]\d+)? *$",
+        }
         hint = "If the first cell names the row, put a cell for it in the header."
         if not any(row.cells[-1] for row in below):
             hint += f" If each row ends in {quoted(delimiter)}, end the header with one too."
         elif delimiter in split_number and all(
             re.search(split_number[delimiter], x) for x in lines
         ):
-            meaning = "is a decimal mark" if delimiter == "," else "groups thousands"
-            hint += f" If {quoted(delimiter)} {meaning}, give --decimal."
+            hint += f" If {quoted(delimiter)} is part of a number, quote that and give --decimal."
         else:
             return
         cause = f"the row {_text(below[0], delimiter)} has one cell more than the header."

@@ -1,21 +1,21 @@
 """A likelihood table from a file: a row an outcome, a column a state."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from hyptest_cli.data.block import Block
 from hyptest_cli.data.dialect import Dialect, Hints
-from hyptest_cli.data.numerals import is_numeral, is_whole
+from hyptest_cli.data.doubts import is_row_index
+from hyptest_cli.data.numerals import is_numeral
 from hyptest_cli.data.reader import open_table
 from hyptest_cli.data.table import Table
-from hyptest_cli.data.totals import without_total
+from hyptest_cli.data.totals import TOTAL
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.numerics.logspace import Floats
 
 MAX_CELLS = 100_000_000
-_OUTCOME_TITLES = ("y", "x", "k", "outcome", "outcomes", "observation", "value", "result")
+_OUTCOME_TITLES = ("y", "k", "outcome", "outcomes", "observation", "value", "result")
 
 
 def _probabilities(block: Block, column: int, evaluate: Callable[[str], float]) -> Floats:
@@ -43,25 +43,28 @@ def _probabilities(block: Block, column: int, evaluate: Callable[[str], float]) 
 
 def _outcomes_column(table: Table) -> int:
     """The first, unless that is the unnamed row index that pandas and R write."""
-    head = table.head([0])
-    counts = [list(map(str, range(start, start + len(head)))) for start in (0, 1)]
-    if (
-        table.header[0] not in ("", "Unnamed: 0")
-        or len(table.header) < 3
-        or head.text(0) not in counts
-    ):
+    head = table.head([0, 1][: len(table.header)])
+    unnamed = table.header[0] in ("", "Unnamed: 0")
+    if not unnamed or len(table.header) < 3 or not is_row_index(head.text(0)):
         return 0
-    cells = head.text(1)
-    if sorted(cells) == ["0", "1"] and table.header[1].casefold() not in _OUTCOME_TITLES:
-        if len(table.header) == 3:
-            return 0
-        cause = (
-            f"{quoted(table.header[1])} may hold the outcomes 0 and 1, or a state's probabilities."
-        )
+    title, cells = table.header[1], head.text(1)
+    if not any(is_numeral(cell) or "%" in cell or "/" in cell for cell in cells):
+        return 1
+    try:
+        values = head.numbers(1)
+    except InputError:  # fractions or percentages
+        return 0
+    if values.min() < 0 or values.max() > 1:
+        return int(len(set(cells)) == len(cells))
+    if len(table.header) == 3:  # a problem has two states
+        return 0
+    if title.casefold() in _OUTCOME_TITLES:
+        return 1
+    if sorted(values) == [0, 1]:
+        cause = f"{quoted(title)} may hold the outcomes 0 and 1, or a state's probabilities."
         hint = "Delete the unnamed index before it, or give that a title if it holds the outcomes."
         raise InputError(f"{cause} {hint}", where=table.source)
-    words = not any(is_numeral(cell) or "%" in cell or "/" in cell for cell in cells)
-    return int(words or (all(map(is_whole, cells)) and len(set(cells)) == len(cells)))
+    return 0
 
 
 def read_likelihoods(
@@ -80,14 +83,13 @@ def read_likelihoods(
             header = quoted(",".join(table.header))
             raise InputError(f"the header {header} does not name the states. {mend}", where=path)
         columns = range(first + 1, first + 1 + len(states))
-        read = partial(_probabilities, evaluate=evaluate)
-        for block in without_total(table.blocks(numbers=columns), columns, table.notes, read):
+        for block in table.blocks(numbers=columns):
             for column in range(columns.stop, len(table.header)):
                 if any(cells := block.text(column)):
                     row = next(row for row, cell in enumerate(cells) if cell)
                     raise block.refuse(row, "this column has no state. Name it.", column)
             outcomes += map(str, block.text(first))
-            parts.append(np.array([read(block, column) for column in columns]))
+            parts.append(np.array([_probabilities(block, column, evaluate) for column in columns]))
             lines.append(block.lines)
             if len(outcomes) * len(states) > MAX_CELLS:
                 limit = f"the limit of {MAX_CELLS:,} cells"
@@ -100,4 +102,7 @@ def read_likelihoods(
                 message = f"the outcome {cause}. Give each row its own name."
                 raise InputError(message, where=f"{table.source}, {table.origin.unit} {line}")
             seen.add(outcome)
-    return outcomes, states, np.concatenate(parts, axis=1).T
+    matrix = np.concatenate(parts, axis=1).T
+    if len(matrix) > 1 and TOTAL.search(outcomes[-1]) and np.allclose(matrix[-1], 1):
+        return outcomes[:-1], states, matrix[:-1]
+    return outcomes, states, matrix

@@ -42,6 +42,8 @@ class Missing:
     def __init__(self, stated: str | Sequence[str] | None) -> None:
         stated = [stated] if isinstance(stated, str) else stated
         self.stated = None if stated is None else {"", *(text.strip() for text in stated)}
+        if self.stated:
+            self.stated |= {f"{text}.0" for text in self.stated if is_whole(text)}
         numbers = (text for text in self.stated or () if _NUMBER.fullmatch(text))
         self.codes = [float(text.replace(",", ".")) for text in numbers]  # such as -999
 

@@ -27,9 +27,9 @@ def _p_values(block: Block, column: int) -> Floats:
     return p
 
 
-def _levels(block: Block, column: int) -> Floats:
+def _levels(block: Block, column: int, p_column: int) -> Floats:
     alpha = block.numbers(column)
-    if (bad := ~((alpha > 0) & (alpha <= MAX_ALPHA))).any():
+    if (bad := ~((alpha > 0) & (alpha <= MAX_ALPHA) | np.isnan(block.numbers(p_column)))).any():
         row = int(bad.argmax())
         cause = f"{quoted(block.cell(row, column))} is no significance level. Give --alpha."
         raise block.refuse(row, cause, column)
@@ -47,7 +47,7 @@ class AdjustedRows:
         self.notes = table.notes
         if "alpha" not in s and (own := table.find("alpha")) is not None:
             if table.find("reject") is not None:  # verdicts keep the level at which they were made
-                self.alpha = np.concatenate([_levels(block, own) for block in self.blocks])
+                self.alpha = np.concatenate([_levels(block, own, column) for block in self.blocks])
             elif (cell := self.blocks[0].cell(0, own)) != str(s.alpha):
                 mend = f"not the column's {quoted(cell)}. Give --alpha to change it."
                 self.notes.append(f"'reject' uses an alpha of {s.alpha}, {mend}")

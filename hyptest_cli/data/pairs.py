@@ -25,10 +25,9 @@ def _difference(first: Piece, second: Piece) -> Piece:
         values += a.residues - b.residues
         errors = a.errors + b.errors + rounding_of(values)
     weights = first.weights
-    if weights is not None and not np.array_equal(weights, second.weights):  # type: ignore[arg-type]
-        raise InputError(
-            "the two rows of a pair have different weights. Make them equal.", "weight"
-        )
+    if weights is not None and ((weights != second.weights) & ~np.isnan(values)).any():
+        message = "the two rows of a pair have different weights. Make them equal."
+        raise InputError(message, "weight")
     return Piece(values, np.zeros(len(values), np.intp), first.tests, weights, errors=errors)
 
 

@@ -80,7 +80,8 @@ class SampleReader:
             for block in source.blocks(s, self._values):
                 weights = source.weights(block)
                 if weights is not None and not weights.all() and not (s.paired and files > 1):
-                    block = block.take(np.flatnonzero(weights))  # so that it names no group
+                    source.codes(block, "by", self.tests)  # its test keeps its row
+                    block = block.take(np.flatnonzero(weights))  # but it names no group
                 if len(block):
                     yield [
                         self._piece(source, block, column, file + place)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyptest_cli.data.block import Block
+from hyptest_cli.data.block import LABEL, STOP, Block
 from hyptest_cli.data.dialect import Hints
 from hyptest_cli.data.doubts import refuse_counts, without_questions
 from hyptest_cli.data.labels import Labels, sort_order
 from hyptest_cli.data.reader import open_table
 from hyptest_cli.data.table import Table
-from hyptest_cli.data.totals import without_total
+from hyptest_cli.data.totals import Totals
 from hyptest_cli.errors import InputError, listed, quoted, suggest
 from hyptest_cli.numerics.logspace import Floats, Ints
 from hyptest_cli.significance.settings import MAX_COUNT, SUMMARIES, Settings
@@ -33,6 +33,10 @@ class Source(NamedTuple):
         if (column := self.keys.get("weight")) is None:
             return None
         weights = block.numbers(column)
+        if len(gaps := np.flatnonzero(np.isnan(weights))):  # an empty row is one missing value
+            rows = zip(gaps.tolist(), *map(block.take(gaps).text, self.values))
+            weights = weights.copy()
+            weights[[row for row, *cells in rows if not any(cells)]] = 1.0
         if (bad := ~((weights >= 0) & (weights <= MAX_COUNT) & (weights % 1 == 0))).any():
             cell = (
                 quoted(cell) if (cell := block.cell(int(bad.argmax()), column)) else "an empty cell"
@@ -59,9 +63,10 @@ class Source(NamedTuple):
         blocks = table.blocks(numbers, labels, others=False)
         if not numbers:
             blocks = without_questions(table, blocks, labels)
+        named = [s.success, *levels_of(s)]
         if weighted:  # a total's other cells may be anything
-            return without_total(blocks, numbers[-1:], table.notes)
-        return without_total(blocks, self.values, table.notes, read) if read else blocks
+            return Totals(table, numbers[-1:], Block.numbers, labels, named).removed(blocks)
+        return Totals(table, self.values, read, labels, named).removed(blocks) if read else blocks
 
 
 def for_more(s: Settings) -> str:
@@ -168,7 +173,7 @@ class Categories:
 
     def read(self, block: Block, column: int) -> Ints:
         """Each row's category: −1 if missing, and past the levels if it is none of them."""
-        codes = block.labels(column, self.labels, picked=bool(self.levels))
+        codes = block.labels(column, self.labels, LABEL if self.levels else STOP)
         if self.levels:
             self.seen += np.bincount(
                 np.minimum(codes, len(self.seen) - 1), minlength=len(self.seen)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hyptest_cli.data.block import Block
+from hyptest_cli.data.block import MISSING, NO_LABEL, STOP, Block
 from hyptest_cli.data.dialect import TRUTHS
 from hyptest_cli.data.labels import Labels
 from hyptest_cli.data.numerals import Missing
@@ -19,7 +19,7 @@ class Successes:
         self.meanings = [1.0] * len(self.labels)
 
     def _meaning(self, label: str, missing: Missing) -> float | None:
-        if label in missing:
+        if label in missing and (self.success is None or label not in NO_LABEL):
             return math.nan
         if self.success is not None:
             return 0.0
@@ -27,7 +27,11 @@ class Successes:
         return TRUTHS.get(folded.rstrip("0").rstrip(".,") if folded[1:2] in (".", ",") else folded)
 
     def read(self, block: Block, column: int) -> Floats:
-        codes = block.encoded(column, self.labels)
+        if self.success is None:
+            codes = block.encoded(column, self.labels)
+        else:  # beside two outcomes, a bare NA is no third
+            outcomes = set(block.origin.head.text(column)) - {"", *NO_LABEL}
+            codes = block.labels(column, self.labels, MISSING if len(outcomes) < 3 else STOP)
         for label in self.labels.names[len(self.meanings) :]:
             if (meaning := self._meaning(label, block.origin.numerals.missing)) is None:
                 row = int(np.argmax(codes == len(self.meanings)))

@@ -81,8 +81,8 @@ def _roc(curve: Curve) -> list[Chart]:
         tails = [
             Series("best rules", alarm[near], miss[near]),
             _mark("the optimal rule", own_alarm, own_miss),
-            _mark(f"equal errors, {eer:.3g}", eer, eer),
             *(_mark(_YOURS, *point) for point in given),
+            _mark(f"equal errors, {eer:.3g}", eer, eer),
         ]
         charts += [Chart("false alarm", "miss", tails, True, True)] * int(near.sum() > 2)
     return charts[::-1] if 0 < eer < 1e-3 else charts

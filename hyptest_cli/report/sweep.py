@@ -69,7 +69,8 @@ def _brief(record: Record) -> list[str]:
         names += ["p_false_alarm", "p_miss"]
     names = [name for name in names if record.get(name) is not None]
     if record.get("given_rule"):  # the optimum's main figure is enough beside them
-        own = [name for name in names if name != "p_miss" or "p_detection" not in names]
+        errors = ["p_false_alarm", "p_miss"][: 1 if names[0] == "p_detection" else 2]
+        own = [names[0], *(name for name in errors if name in names)]
         return [*(f"given_rule.{name}" for name in own), names[0]]
     return names
 

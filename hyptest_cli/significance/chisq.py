@@ -120,9 +120,9 @@ class Fisher(ChiSquare):
 
     @property
     def least_p(self) -> float:
-        """Of two samples of these sizes, whether they are the rows or the columns."""
-        n, n2 = np.array([self.counts.sum(axis=1), self.counts.sum(axis=0)]).T
-        return float(least_fisher_p(n, n2, TWO_SIDED).min())
+        """Of two samples as large as the rows."""
+        n, n2 = self.counts.sum(axis=1)
+        return float(least_fisher_p(n, n2, TWO_SIDED))
 
     def remarks(self) -> Remarks:
         yield from super().remarks()

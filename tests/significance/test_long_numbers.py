@@ -69,6 +69,11 @@ def test_nanosecond_times_give_what_their_offsets_give(run, spell, unit):
         )
 
 
+def test_floats_printed_at_length_are_still_only_floats(hyptest):
+    done = hyptest("ttest", stdin="".join(f"{y:.18f}\n" for y in (0.1 + 0.2, 0.3, 0.3)))
+    assert done.status == 2 and "constant" in done.err
+
+
 def test_parquet_integers_keep_their_digits(run, tmp_path):
     offsets = [1, 2, 4, 9]
     pl.DataFrame({"y": [NOW + k for k in offsets]}).write_parquet(tmp_path / "d")
