@@ -28,7 +28,7 @@ def bare_problem(document: "Document", *set_aside: str) -> "Problem":
     from hyptest_cli.spec.varying import without
 
     if "rule" in document.content:
-        tell("The spec's 'rule' is not used: it is only judged, by 'solve' and 'sweep'.")
+        tell("The spec's 'rule' is not used: it is only judged, as by 'solve'.")
     return problem_of(without(document, "observed", "rule", *set_aside))
 
 

@@ -42,17 +42,19 @@ class Evidence(NamedTuple):
         """(count, states), and which observations no state can give."""
         each = self.model.log_likelihoods(self._numbers())
         if self.singular:
+            rows, at_limits = self.singular
             each = each.copy()
-            each[self.singular[0]] = self.singular[1]
+            each[rows] = at_limits
         return each, self.lost() | ~(np.asfortranarray(each).max(axis=1) > -np.inf)
 
     def chances(self, design: Design) -> Floats:
         """The probability of each decision, (count, decisions)."""
         chances = design.rule.decide(self._numbers())
         if self.singular:  # a point has no mass, so the rule's regions need not hold it
-            best = design.weights.optimal(self.singular[1])
+            rows, at_limits = self.singular
+            best = design.weights.optimal(at_limits)
             sure = best.sum(axis=1) == 1
-            chances[np.flatnonzero(self.singular[0])[sure]] = best[sure]
+            chances[np.flatnonzero(rows)[sure]] = best[sure]
         tossed = np.flatnonzero(chances.max(axis=1) < 1) if design.tie_break else ()
         if design.tie_break and self.y is not None and len(tossed):
             ends = chances[tossed].cumsum(axis=1)

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from hyptest_cli import solve
+from hyptest_cli.decision.nonrandomized import tables
 from tests.seeds import seeds
 
 LAPLACE = {"signals": {"absent": 0, "present": 2}, "noise": {"laplace": {"scale": 1}}}
@@ -37,8 +38,11 @@ def random_table(rng, outcomes, states):
     return counts / counts.sum(axis=0), named({"counts": column} for column in counts.T)
 
 
+@pytest.mark.parametrize("integer_programme", [False, True])
 @pytest.mark.parametrize("seed", seeds(25))
-def test_minimax_on_a_table_is_the_best_of_all_rules(seed):
+def test_minimax_on_a_table_is_the_best_of_all_rules(seed, integer_programme, monkeypatch):
+    if integer_programme:
+        monkeypatch.setattr(tables, "_BRIEF_WORK", 0)
     rng = np.random.default_rng(seed)
     outcomes, states, decisions = rng.integers(2, 8), rng.integers(2, 5), rng.integers(2, 5)
     p, likelihoods = random_table(rng, outcomes, states)
@@ -125,6 +129,9 @@ def test_the_data_break_the_tie_of_a_sum(hyptest):
     assert found["predicted_p_detection"] == close(1e-4 * math.e**6, 1e-4) and found["agrees"]
     done = hyptest("decide", "p", "--get=decision", stdin="2.1\n3\n3\n9\n3\n3\n" * 20)
     assert done.out == "absent\npresent\n" * 20 and "coin" not in done.err
+    cut = 2 + math.log(math.exp(-6) / 8 / 1e-4)  # the null's tail is exponential from 2 on
+    (note,) = hyptest("solve", "p", "--json").record["notes"]
+    assert f"from {cut:.6g} to inf" in note
 
 
 def test_a_composite_null_on_counts():

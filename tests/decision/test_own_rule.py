@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 from hyptest_cli import InputError, solve
 
@@ -84,6 +84,24 @@ def test_heavy_tails_against_plain_draws(model):
         share = (draws >= threshold).mean()
         error = math.sqrt(share * (1 - share) / len(draws))
         assert chance_above(model, 8, threshold, "mean") == pytest.approx(share, abs=4 * error)
+
+
+@pytest.mark.parametrize(("n", "threshold"), [(2, 0), (5, 0.5), (100, 30), (3, -4e4)])
+def test_the_mean_of_cauchy_samples_is_cauchy(n, threshold):
+    """Written as a Student t, which is not known to have that closed form."""
+    found = chance_above({"student_t": {"df": 1}}, n, threshold, "mean")
+    assert found == pytest.approx(stats.cauchy.sf(threshold), rel=1e-5)
+
+
+def test_gaussian_noise_with_cauchy_outliers():
+    """Given k outliers, the sum is a Gaussian plus a Cauchy of scale k: a Voigt profile."""
+    parts = [{"weight": 0.9, "gaussian": {"mean": 0, "sd": 1}}]
+    parts.append({"weight": 0.1, "cauchy": {"location": 0, "scale": 1}})
+    within = [
+        integrate.quad(special.voigt_profile, 0, 2.5, (math.sqrt(5 - k), k))[0] for k in range(6)
+    ]
+    expected = 0.5 - stats.binom.pmf(range(6), 5, 0.1) @ within
+    assert chance_above({"mixture": parts}, 5, 2.5) == pytest.approx(expected, rel=1e-5)
 
 
 def test_outcomes_that_are_no_numbers_have_no_mean():

@@ -38,6 +38,14 @@ def test_random_problems_with_abstention(seed):
     assert bayes == pytest.approx(largest, rel=1e-8, abs=0)
 
 
+def test_a_weak_signal_with_lopsided_costs():
+    """The values are from mpmath."""
+    spec = {"signals": {"a": 0, "b": 0.001}, "noise": {"gaussian": {"sd": 1}}}
+    (found,) = solve(spec | {"criterion": "minimax", "costs": [[5, 1000], [5.001, 0]]})
+    assert found["max_risk"] == pytest.approx(5.00099498452, rel=1e-10)
+    assert found["least_favorable_priors"]["b"] == pytest.approx(1.002579e-6, rel=1e-5)
+
+
 def test_priors_that_are_not_least_favorable_are_refused(monkeypatch):
     def at_equal_priors(model, goal):
         partition = model.partition(goal.weights(np.zeros(3)))

@@ -14,6 +14,10 @@ def beta(a, b):
     return {"beta": {"a": a, "b": b}}
 
 
+def mixed(*models):
+    return {"mixture": [{"weight": 1 / len(models), **model} for model in models]}
+
+
 def flagged(model, p):
     return {"independent": {"x": model, "flag": {"bernoulli": {"p": p}}}}
 
@@ -35,6 +39,12 @@ LOGNORMALS = [{"lognormal": {"log_mean": mean, "log_sd": 1}} for mean in (0, 0.0
         ({"rayleigh": {"scale": 1}}, {"rice": {"amplitude": 2, "scale": 1}}, "0", -2),
         (beta(2, 0.5), beta(9, 0.49), "1", math.inf),
         (NORMAL, beta(2, 0.5), "1", math.inf),
+        (mixed(gamma(0.98), gamma(1)), gamma(0.98, 1 / 3), "0", math.log(2 / 3**0.98)),
+        (mixed(gamma(0.5), gamma(0.5, 4)), gamma(0.5), "0", -math.log(1.5)),
+        ({"lognormal": {"log_mean": 0, "log_sd": 5}}, gamma(25), "0", math.inf),
+        (beta(2, 0.5), beta(1, 0.5), "1", math.log(2 / 3)),  # B(2, ½) = 4/3 and B(1, ½) = 2
+        ({"chi2": {"df": 1, "noncentrality": 3}}, CHI2, "0", 1.5),
+        ({"weibull": {"shape": 0.5, "scale": 4}}, gamma(0.5), "0", math.log(4 / math.pi**0.5)),
         (*LOGNORMALS, "0", -math.inf),
         (flagged(gamma(0.5), 0.1), flagged(gamma(0.5, 4), 0.3), "0,1", math.log(6)),
         (flagged(NORMAL, 0.5), flagged(CHI2, 0), "0,1", -math.inf),  # ruled out by its flag

@@ -55,7 +55,8 @@ def _check_saddle_point(model: Model, goal: _LargestRisk, design: Design) -> Non
     log_priors = design.weights.log_priors - log_sum(design.weights.log_priors)
     bayes_risk = np.exp(log_priors + goal.losses(bayes) - unit).sum()
     bayes_risk -= np.exp(log_priors + np.log(goal.gaps) - unit).sum()
-    if not risks.max() - bayes_risk <= _SADDLE_SLACK * model.accuracy:
+    size = max(1.0, np.exp(goal.losses(design.rule).max() - unit))  # errors scale with the losses
+    if not risks.max() - bayes_risk <= _SADDLE_SLACK * model.accuracy * size:
         raise ComputationError("the least favorable priors cannot be found to the stated accuracy.")
 
 

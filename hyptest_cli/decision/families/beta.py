@@ -9,7 +9,7 @@ import numpy as np
 from hyptest_cli.decision.families.base import Number
 from hyptest_cli.decision.families.counts import Count
 from hyptest_cli.decision.families.parameters import shape_parameter, trials
-from hyptest_cli.decision.families.scalar import PairedFamily
+from hyptest_cli.decision.families.scalar import LeadingTerm, PairedFamily
 from hyptest_cli.numerics.beta_tails import log_beta_kernel, log_beta_tails
 from hyptest_cli.numerics.logspace import Floats
 from hyptest_cli.numerics.saddle_point import log_binomial
@@ -45,6 +45,12 @@ class Beta(PairedFamily):
 
     def symmetry(self) -> float | None:
         return 0.5 if self.a == self.b else None
+
+    def leading_term(self, point: float) -> LeadingTerm:
+        if point not in (0, 1):
+            return super().leading_term(point)
+        log_beta = math.lgamma(self.a) + math.lgamma(self.b) - math.lgamma(self.a + self.b)
+        return LeadingTerm(-log_beta, (self.b if point else self.a) - 1)
 
     def draw(self, rng: "Generator", count: int) -> Floats:
         return rng.beta(self.a, self.b, count)

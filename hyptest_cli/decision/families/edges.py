@@ -8,12 +8,8 @@ import numpy as np
 
 from hyptest_cli.decision.families.base import log_likelihoods
 from hyptest_cli.decision.families.independent import Independent
-from hyptest_cli.decision.families.scalar import Scalar
+from hyptest_cli.decision.families.scalar import Scalar, leading_levels
 from hyptest_cli.numerics.logspace import Bools, Floats
-
-# Near the end of its support a density is a power of the distance: two give its growth.
-_NEAR, _NEARER = 1e-200, 1e-300
-_SAME_GROWTH = 1e-7  # in the log, between those two: exponents that differ by under 5e-10
 
 
 def off_edges(laws: Sequence[Any], y: Floats) -> Floats:
@@ -49,31 +45,27 @@ def limits(laws: Sequence[Any], y: Floats) -> tuple[Bools, Floats]:
     found = [_singular_points(parts, values) for parts, values in features]
     rows = np.zeros(len(y), bool)
     for (_, values), points in zip(features, found):
-        rows |= np.isin(values, list(points)).any(axis=1) if points else False
-    level, growth = np.zeros((2, np.count_nonzero(rows), len(laws)))
+        rows |= np.isin(values, points).any(axis=1) if points else False
+    terms = np.zeros((np.count_nonzero(rows), len(laws), 3))  # those of a product add up
     for (parts, values), points in zip(features, found) if rows.any() else ():
         values = values[rows]
         each = log_likelihoods(parts, values.ravel()).reshape(*values.shape, len(laws))
-        for point, (near, rise) in points.items():
-            each[values == point] = near
-            growth += np.count_nonzero(values == point, axis=1)[:, None] * rise
-        level += each.sum(axis=1)
-    growth[level == -np.inf] = -np.inf
-    fastest = growth.max(axis=1, keepdims=True, initial=-np.inf)
-    return rows, np.where(growth >= fastest - _SAME_GROWTH, level, -np.inf)
+        for point in points:
+            each[values == point] = 0.0
+            times = np.count_nonzero(values == point, axis=1)
+            own = np.array([law.leading_term(point) for law in parts])
+            terms[times > 0] += times[times > 0, None, None] * own
+        terms[..., 0] += each.sum(axis=1)
+    return rows, leading_levels(terms)
 
 
-def _singular_points(laws: Sequence[Any], values: Floats) -> dict[float, tuple[Floats, Floats]]:
-    """For each such point among the values: the log densities very near it, and their growth."""
+def _singular_points(laws: Sequence[Any], values: Floats) -> list[float]:
+    """Those among the values at which some density is infinite, or all are 0."""
     if not isinstance(laws[0], Scalar) or laws[0].discrete:
-        return {}
-    ends = [knot for law in laws for knot in law.knots()]
-    found = {}
-    for point in np.unique(values[np.isin(values, ends)]).tolist() if ends else ():
-        if not math.isfinite(max(law.log_density(np.array([point]))[0] for law in laws)):
-            unit = max(1.0, min(spread for law in laws for _, spread in law.bulks()))
-            offsets = unit * np.array([_NEAR, -_NEAR, _NEARER, -_NEARER])
-            sides = np.array([law.shifted(-point).log_density(offsets) for law in laws]).T
-            near, nearer = np.logaddexp(sides[::2], sides[1::2])
-            found[point] = nearer, np.where(nearer > -np.inf, nearer - near, 0.0)
-    return found
+        return []
+    if not (knots := [knot for law in laws for knot in law.knots()]):
+        return []
+    points = np.unique(values[np.isin(values, knots)])
+    if len(points):
+        points = points[~np.isfinite(np.max([law.log_density(points) for law in laws], axis=0))]
+    return list(points.tolist())

@@ -8,7 +8,7 @@ import numpy as np
 from hyptest_cli.decision.families.base import Number, one_of, positive
 from hyptest_cli.decision.families.contrast import Contrast
 from hyptest_cli.decision.families.parameters import shape_parameter
-from hyptest_cli.decision.families.scalar import PairedFamily
+from hyptest_cli.decision.families.scalar import LeadingTerm, PairedFamily
 from hyptest_cli.numerics.gamma_tails import log_gamma_density, log_gamma_tails
 from hyptest_cli.numerics.logspace import Floats
 
@@ -48,6 +48,11 @@ class Gamma(PairedFamily):
         reshaped = ratio + (a - top_a) * np.log(x) - laws.gap("log_gamma")
         far = x > 50 * np.maximum(a, top_a)
         return np.where(a == top_a, ratio, np.where(far, reshaped, laws.plain))
+
+    def leading_term(self, point: float) -> LeadingTerm:
+        if point != 0:
+            return super().leading_term(point)
+        return LeadingTerm(-self.log_gamma - self.a * math.log(self.scale), self.a - 1)
 
     def draw(self, rng: "Generator", count: int) -> Floats:
         return rng.gamma(self.a, self.scale, count)

@@ -8,7 +8,7 @@ import numpy as np
 
 from hyptest_cli.decision.families.base import Number, positive
 from hyptest_cli.decision.families.gaussian import Gaussian
-from hyptest_cli.decision.families.scalar import Family
+from hyptest_cli.decision.families.scalar import Family, LeadingTerm
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.logspace import Floats
 
@@ -47,6 +47,13 @@ class Lognormal(Family):
         inside = (y > 0) & (y < np.inf)
         each = Gaussian.compare([law.log for law in laws], np.log(np.where(inside, y, 1.0)))
         return np.where(inside[:, None], each, -np.inf)
+
+    def leading_term(self, point: float) -> LeadingTerm:
+        if point != 0:
+            return super().leading_term(point)
+        level = float(self.log.log_density(np.zeros(1))[0])
+        precision = self.log.sd**-2
+        return LeadingTerm(level, self.log.centre * precision - 1, precision / 2)
 
     def draw(self, rng: "Generator", count: int) -> Floats:
         return np.exp(self.log.draw(rng, count))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hyptest_cli.decision.families.base import Distribution, Number
-from hyptest_cli.decision.families.scalar import Scalar
+from hyptest_cli.decision.families.scalar import LeadingTerm, Scalar, leading_levels
 from hyptest_cli.numerics.logspace import Floats, log_sum
 
 if TYPE_CHECKING:
@@ -60,6 +60,11 @@ class ScalarMixture(Mixture, Scalar):
 
     def knots(self) -> list[float]:
         return [knot for part in self.parts for knot in part.knots()]
+
+    def leading_term(self, point: float) -> LeadingTerm:
+        terms = np.array([part.leading_term(point) for part in self.parts])
+        levels = leading_levels(terms) + np.log(self.weights)
+        return LeadingTerm(float(log_sum(levels)), *terms[levels.argmax(), 1:].tolist())
 
     def symmetry(self) -> float | None:
         centres = {part.symmetry() for part in self.parts}

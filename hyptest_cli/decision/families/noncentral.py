@@ -11,7 +11,7 @@ from hyptest_cli.decision.families.contrast import Contrast
 from hyptest_cli.decision.families.counts import poisson_draws
 from hyptest_cli.decision.families.gamma import Gamma
 from hyptest_cli.decision.families.parameters import LARGEST, at_most, not_negative, shape_parameter
-from hyptest_cli.decision.families.scalar import PairedFamily
+from hyptest_cli.decision.families.scalar import LeadingTerm, PairedFamily
 from hyptest_cli.numerics.logspace import Floats
 from hyptest_cli.numerics.noncentral import log_boost, log_noncentral_density, log_noncentral_tails
 
@@ -56,6 +56,10 @@ class ChiSquare(Gamma):
             return laws.log_densities
         return _signal_ratios(laws, laws.pair("a")[0][0], np.sqrt(y / laws.pair("scale")[1]))
 
+    def leading_term(self, point: float) -> LeadingTerm:
+        term = super().leading_term(point)
+        return term._replace(level=term.level - self.mu) if point == 0 else term
+
     def draw(self, rng: "Generator", count: int) -> Floats:
         return rng.gamma(self.a + poisson_draws(rng, self.mu, count), self.scale)
 
@@ -91,6 +95,11 @@ class Rice(PairedFamily):
         if not laws.share("sd"):
             return laws.log_densities
         return _signal_ratios(laws, 1.0, y / (math.sqrt(2) * laws.pair("sd")[1]))
+
+    def leading_term(self, point: float) -> LeadingTerm:
+        if point != 0:
+            return super().leading_term(point)
+        return LeadingTerm(-2 * math.log(self.sd) - self.mu, 1.0)
 
     def draw(self, rng: "Generator", count: int) -> Floats:
         return np.hypot(rng.normal(self.amplitude, self.sd, count), rng.normal(0, self.sd, count))

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,28 @@ from hyptest_cli.numerics.logspace import Floats
 
 if TYPE_CHECKING:
     from numpy.random import Generator
+
+_SAME_ORDER = 1e-12  # powers this close differ by the rounding of their sums alone
+
+
+class LeadingTerm(NamedTuple):
+    """As the distance d from a point goes to 0, log density = level + power·log d − decay·log² d.
+
+    Of two densities, that of the lesser decay, then of the lesser power, is infinitely larger.
+    """
+
+    level: float
+    power: float = 0.0
+    decay: float = 0.0  # only the lognormal vanishes faster than every power
+
+
+def leading_levels(terms: Floats) -> Floats:
+    """Of `LeadingTerm`s along the last axis but one: their levels, and −inf for all that lose."""
+    levels, powers, decays = np.moveaxis(terms, -1, 0)
+    for order in (decays, powers):
+        least = np.where(levels > -np.inf, order, np.inf).min(axis=-1, keepdims=True)
+        levels = np.where(order <= least + _SAME_ORDER * (1 + np.abs(least)), levels, -np.inf)
+    return levels
 
 
 class Scalar(Distribution):
@@ -48,6 +70,10 @@ class Scalar(Distribution):
     def knots(self) -> list[float]:
         """The points between which the density is analytic."""
         return [end for end in (self.low, self.high) if math.isfinite(end)]
+
+    def leading_term(self, point: float) -> LeadingTerm:
+        """A family whose density is 0 or infinite at an end of its support states its own."""
+        return LeadingTerm(float(self.log_density(np.array([point]))[0]))
 
     def symmetry(self) -> float | None:
         """The point about which the density is symmetric, if there is one."""
@@ -187,6 +213,10 @@ class Shifted(Scalar):
 
     def knots(self) -> list[float]:
         return [knot + self.by for knot in self.law.knots()]
+
+    def leading_term(self, point: float) -> LeadingTerm:
+        unmoved = dict(zip(self.knots(), self.law.knots()))  # subtraction could miss a knot
+        return self.law.leading_term(unmoved.get(point, point - self.by))
 
     def shifted(self, by: Number) -> Scalar:
         return self.law.shifted(self.exact_by + by)

@@ -8,7 +8,7 @@ import numpy as np
 from hyptest_cli.decision.families.base import Number, one_of, positive
 from hyptest_cli.decision.families.contrast import Contrast
 from hyptest_cli.decision.families.parameters import shape_parameter
-from hyptest_cli.decision.families.scalar import PairedFamily
+from hyptest_cli.decision.families.scalar import LeadingTerm, PairedFamily
 from hyptest_cli.numerics.logspace import Floats, log_complement
 
 if TYPE_CHECKING:
@@ -46,6 +46,11 @@ class Weibull(PairedFamily):
         log_rate = -k * laws.log_quotient("scale")
         ratio = log_rate - (y / top_scale) ** k * np.expm1(log_rate)
         return np.where((k == top_k) & (np.abs(log_rate) < 1), ratio, laws.plain)
+
+    def leading_term(self, point: float) -> LeadingTerm:
+        if point != 0:
+            return super().leading_term(point)
+        return LeadingTerm(math.log(self.k) - self.k * math.log(self.scale), self.k - 1)
 
     def draw(self, rng: "Generator", count: int) -> Floats:
         return self.scale * rng.weibull(self.k, count)

@@ -21,12 +21,17 @@ from hyptest_cli.decision.models.ratio_sum import MOST_DRAWS
 from hyptest_cli.decision.models.ratio_terms import value_term
 from hyptest_cli.decision.models.sufficient import sufficient_statistic
 from hyptest_cli.errors import ComputationError
-from hyptest_cli.numerics.logspace import Floats
+from hyptest_cli.numerics.logspace import Floats, log_complement, log_sum
 from hyptest_cli.numerics.sums.atoms import merged
 from hyptest_cli.numerics.sums.term import Term
 from hyptest_cli.numerics.sums.total import ACCURACY, Total
 
 _ON_THRESHOLD = 1e-12  # a sum of outcomes this near a threshold, relatively, lies on it
+_OUTLIERS = 2e-4  # the chance of a sample past the limit on each side; its square is the error
+_CLEAR = (
+    100  # the limit is also this many times as far out as the bulk, and well past the threshold
+)
+_LIGHT = 1e-7  # with a smaller chance of any sample past the limit, one grid serves
 
 
 class SumMasses(NamedTuple):
@@ -55,19 +60,52 @@ def sum_masses(law: Distribution, n: int, cuts: Sequence[Number]) -> SumMasses:
     term, origin, unit = _term(law)
     if isinstance(law, Scalar) and law.discrete:
         cuts = [math.ceil(cut) - Fraction(1, 2) for cut in cuts]
-    total = Total([term._replace(draws=n)])
-    total.prepare(total.spread or 1.0, _ON_THRESHOLD * (total.size or 1.0))
+    term = term._replace(draws=n)
+    total = _total(term)
     tails = []
     for cut in cuts:
-        if (found := total.log_tails(float(cut - n * Fraction(origin)) / unit)) is None:
+        t = float(cut - n * Fraction(origin)) / unit
+        found = _outliers_apart(term, t, abs(total.centre) + total.spread)
+        if found is None and (found := total.log_tails(t)) is None:
             raise ComputationError(
                 f"the probability that the samples' sum passes {float(cut):.6g} cannot be found to "
-                f"{ACCURACY:g}. A slightly different threshold may avoid that."
+                f"{ACCURACY:g}. Tails heavier than Cauchy's do this, and so does a threshold at "
+                "which the sum's density is infinite."
             )
         tails.append(found[:, None])
     cells = cell_masses(tails)[:, 0]
     log_masses = np.append(cells[0], np.logaddexp(cells[1::2], cells[2::2]))
     return SumMasses(log_masses, total.sides[1].exact is None)
+
+
+def _total(term: Term) -> Total:
+    total = Total([term])
+    total.prepare(total.spread or 1.0, _ON_THRESHOLD * (total.size or 1.0))
+    return total
+
+
+def _outliers_apart(term: Term, t: float, bulk: float) -> Floats | None:
+    """The log tails at t of a sum that is too heavy-tailed for one grid; None for any other.
+
+    Samples within a far limit are convolved. One beyond it takes the sum to its own side of t,
+    unless a second is nearly as far out: the chance of two such samples is the error. `bulk`
+    is how far from 0 the sum usually lies.
+    """
+    if not len(term.values):
+        return None
+    n, rare = term.draws, _OUTLIERS / term.draws
+    limit = max(-term.quantile(rare), term.quantile(1 - rare), 3 * abs(t) + _CLEAR * bulk)
+    rest, high = term.divided(limit, limit)
+    rest, low = rest.moved(-1).divided(limit, limit)
+    outliers = np.array([low.log_mass(), -np.inf, high.log_mass()])
+    if (log_outlier := log_sum(outliers)) < math.log(_LIGHT / n):
+        return None
+    log_inside = float(log_complement(log_outlier))
+    if (tails := _total(rest.moved(-1).weighted(-log_inside)).log_tails(t)) is None:
+        return None
+    log_any = log_complement(n * log_inside)
+    tails = np.logaddexp(tails + n * log_inside, log_any + outliers - log_outlier)
+    return tails if 2 * log_any < math.log(ACCURACY / 4) + min(tails[0], tails[2]) else None
 
 
 def _closed(law: Scalar, cuts: Sequence[Number]) -> SumMasses:

@@ -1,6 +1,5 @@
 """Which search serves each model, and the design or the figures that it gives."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +12,13 @@ from hyptest_cli.decision.models.ratio import ModelRatio, RatioModel
 from hyptest_cli.decision.models.scalar import ScalarModel
 from hyptest_cli.decision.models.scores import ScoresModel
 from hyptest_cli.decision.models.table import TableModel, TableRule
-from hyptest_cli.decision.nonrandomized.flat_ratio import continuous_rules, position_in_stretch
+from hyptest_cli.decision.nonrandomized.flat_ratio import continuous_rules
 from hyptest_cli.decision.nonrandomized.objective import Objective
 from hyptest_cli.decision.nonrandomized.steps import stepped_rule
 from hyptest_cli.decision.nonrandomized.tables import best_table_rule
+from hyptest_cli.decision.nonrandomized.tie_break import QuantileInStretch, quantile_in_stretch
 from hyptest_cli.decision.performance import confusion_of, performance
 from hyptest_cli.decision.problem import Problem
-from hyptest_cli.numerics.logspace import Floats
 
 # Of which rules a result is the best.
 ALL, THRESHOLDS, NEARBY = "all rules", "thresholds", "nearby rules"
@@ -31,7 +30,7 @@ class Nonrandomized(NamedTuple):
     model: Model
     rule: Rule
     among: str
-    tie_break: Callable[[Floats], Floats] | None = None
+    tie_break: QuantileInStretch | None = None
 
 
 def best_nonrandomized(problem: Problem, model: Model, design: Design) -> Nonrandomized:
@@ -72,10 +71,10 @@ def _beyond_the_ratio(problem: Problem, model: RatioModel, design: Design) -> No
         return best_nonrandomized(problem, sufficient, own)
     assert design.partition is not None
     has_atom = design.partition.log_tied_mass().min() > -np.inf
-    if has_atom and model.law.has_exact_atoms():
-        position = position_in_stretch(model.source, model.null)
-        return position and Nonrandomized(model, design.rule, ALL, position)
-    return None
+    if not (has_atom and model.law.has_exact_atoms()):
+        return None
+    position = quantile_in_stretch(model.source, model.null)
+    return Nonrandomized(model, design.rule, ALL, position) if position else None
 
 
 def without_coin(problem: Problem, model: Model, design: Design) -> tuple[Model, Design]:
@@ -84,14 +83,12 @@ def without_coin(problem: Problem, model: Model, design: Design) -> tuple[Model,
     model, rule, among, tie_break = best_nonrandomized(problem, model, design)
     bounds = objective.lower_bound(np.array([objective.losses(rule), objective.optimum]))
     scale = objective.unit + objective.multipliers[objective.limited].sum()
-    notes = ["This is the best rule without a coin that was found; a better one may exist."] * (
-        among == NEARBY
-    )
+    notes = []
+    if among == NEARBY:
+        notes.append("This is the best rule without a coin that was found; a better one may exist.")
     if tie_break:
-        notes.append(
-            "Where log L ties, the first continuous value takes the coin's place. Its quantile "
-            "within its stretch of flat ratio is uniform, and picks the decisions in their order."
-        )
+        regions = model.describe(rule, problem.decisions)["regions"]
+        notes += [tie_break.describe(each["decide"]) for each in regions if len(each["decide"]) > 1]
     return model, design._replace(
         rule=rule,
         on_tie=None,

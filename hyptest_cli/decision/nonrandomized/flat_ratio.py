@@ -9,22 +9,22 @@ thresholds can match the share in each state (the Hobby-Rice theorem), and are s
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from hyptest_cli.decision.criteria.goal import log_losses
-from hyptest_cli.decision.models.base import Rule, Source
+from hyptest_cli.decision.models.base import Rule
 from hyptest_cli.decision.models.intervals import IntervalRule
 from hyptest_cli.decision.models.quantiles import point_with_mass
 from hyptest_cli.decision.models.scalar import ScalarModel
 from hyptest_cli.decision.nonrandomized.objective import Objective
-from hyptest_cli.numerics.logspace import Floats, log_difference
+from hyptest_cli.numerics.logspace import Floats
 
 _MARGINS = (0.0, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3)  # of α, given up where floats round a narrow region
 _MOST_SLICES = 6
+_LOG_ROOM = 1e-11  # thresholds are solved for losses this much under the optimum's, for rounding
 
 
 def in_order(choice: Floats, cell: int, before: int | None) -> list[int]:
@@ -46,13 +46,13 @@ def continuous_rules(
         cuts = np.union1d(optimum.cuts, knots) if slices else optimum.cuts
         choice = optimum.choice[np.searchsorted(optimum.cuts, np.append(-np.inf, cuts), "right")]
         for margin in _MARGINS:
-            shy = choice * np.where(
-                np.arange(choice.shape[1]) == objective.decisions[0], 1 - margin, 1
-            )
-            yield (rule := _shared_out(model, cuts, shy, max(slices, 1)))
+            fewer_alarms = choice.copy()
+            fewer_alarms[:, objective.decisions[0]] *= 1 - margin
+            rule = _shared_out(model, cuts, fewer_alarms, max(slices, 1))
+            yield rule
             if not 0 < objective.excess(objective.losses(rule)) < _MARGINS[-1]:
                 break
-        if moved := model.imitate(rule, costs, losses - _MARGINS[1], losses > -np.inf):
+        if moved := model.imitate(rule, costs, losses - _LOG_ROOM, losses > -np.inf):
             yield moved
 
 
@@ -77,33 +77,3 @@ def _shared_out(model: ScalarModel, cuts: Floats, choice: Floats, slices: int) -
     inner = np.maximum.accumulate(ends)
     wide = np.diff([edges[0], *inner]) > 0
     return model.interval_rule(inner[wide][:-1], np.eye(choice.shape[1])[picks][wide])
-
-
-def position_in_stretch(source: Source, null: int) -> Callable[[Floats], Floats] | None:
-    """A uniform number that the observation itself supplies, when a sum of log ratios is tied.
-
-    The sum has an atom only where every continuous term lies in a stretch of flat ratio. Within
-    its stretch, a value's quantile is uniform in both states and independent of the sum. So the
-    first such value does all that a coin would. None if no term is continuous.
-    """
-    laws: Sequence[Any] = source.laws
-    features = zip(*(law.parts for law in laws)) if laws[0].shape else [laws]
-    continuous = (
-        (k, pair) for k, pair in enumerate(features) if not getattr(pair[0], "discrete", True)
-    )
-    if (found := next(continuous, None)) is None:
-        return None
-    column, pair = found
-    edges = np.unique([-np.inf, *(knot for law in pair for knot in law.knots()), np.inf])
-    law, log_masses = pair[null], pair[null].log_masses(edges)
-
-    def position(y: Floats) -> Floats:
-        values = y[:, 0].reshape(len(y), -1)[:, column]
-        stretch = np.searchsorted(edges[1:-1], values, "right")
-        (below, above), (start, beyond) = law.log_tails(values), law.log_tails(edges[stretch])
-        passed = np.where(
-            below < above, log_difference(below, start), log_difference(beyond, above)
-        )
-        return np.nan_to_num(np.exp(passed - log_masses[stretch])).clip(0, 1)
-
-    return position

@@ -128,9 +128,11 @@ def _gains_towards(
 
     A two-sided problem's optimum may use one tail only. Without a coin, the other may be needed.
     """
-    each = _reliable(model).log_likelihoods[:: -1 if end else 1][:2]
-    margins = objective.weights.margin(each, other, own)
-    return len(each) == 2 and bool(margins[0] > margins[1] + _RISE)
+    each = _reliable(model).log_likelihoods
+    if len(each) < 2:
+        return False
+    outermost, next_in = objective.weights.margin(each[[-1, -2] if end else [0, 1]], other, own)
+    return bool(outermost > next_in + _RISE)
 
 
 def _improved(objective: Objective, steps: Steps, places: Ints, costs: Floats, every: bool) -> Ints:

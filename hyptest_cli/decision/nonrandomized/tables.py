@@ -6,6 +6,8 @@ dropped once a lower bound on all its completions is no better than the best rul
 bounds are used: each loss with the least that the remaining outcomes can add to it, and the
 Lagrangian at the multipliers of the randomized optimum. Nothing else is dropped, so a search that
 ends has tried every rule.
+
+With many decisions these bounds are weak, and a long search is left to an integer programme.
 """
 
 import numpy as np
@@ -33,7 +35,9 @@ def best_table_rule(objective: Objective, optimum: TableRule) -> tuple[TableRule
     risks = (objective.costs[options[picks[others]]] * model.p[others]).sum(axis=0)
     small = len(picks) <= MOST_OUTCOMES
     search = _Search(objective, objective.offset + objective.rows @ risks, added, picks[free])
-    complete = search.run(_FULL_WORK if small else _BRIEF_WORK)
+    complete = search.run(_FULL_WORK if small and len(options) == 2 else _BRIEF_WORK)
+    if small and len(options) > 2 and not complete:
+        complete = search.by_integer_programme()
     picks[free] = search.picks
     return TableRule(model, options[picks], optimum.decisions), small and complete
 
@@ -97,6 +101,17 @@ class _Search:
                 elif best := self.objective.best(np.vstack([self.losses, losses])):
                     self.losses, self.picks = losses[best - 1], picks[best - 1]
         return not pending
+
+    def by_integer_programme(self) -> bool:
+        """For minimax, which limits no loss. False if it was cut short."""
+        from hyptest_cli.numerics.highs import minimax_assignment
+
+        unit = float((self.losses - self.start).max()) or 1.0
+        picks, proven = minimax_assignment(self.start / unit, self.added / unit)
+        losses = self.start + self.added[np.arange(len(picks)), picks].sum(axis=0)
+        if self.objective.best(np.array([self.losses, losses])):
+            self.losses, self.picks = losses, picks
+        return proven
 
     def _promising(self, losses: Floats, done: int) -> Ints:
         """The partial rules that may yet beat the best, in order of their bounds."""
