@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hyptest_cli.data.block import FLOAT_DIGITS, LARGE, Block, Digits, Origin
+from hyptest_cli.data.block import FLOAT_DIGITS, Block, Digits, Origin
 from hyptest_cli.data.labels import Labels
 from hyptest_cli.data.splitting import Written
+from hyptest_cli.numerics.decimal_rounding import MOST_PLACES, rounding_of
 from hyptest_cli.numerics.logspace import Floats, Ints
 
 POLARS_FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
@@ -23,6 +24,38 @@ def _was_met(label: str) -> bool:
         return pl.Categories()[label] is not None
     except KeyError:
         return False
+
+
+def _decimal_parts(text: pl.Series) -> tuple[Any, ...]:
+    """Each number's digits as the sum of two floats, its decimal places, and whether it is long."""
+    written = pl.first().str.strip_chars_start("+-")
+    exponent, plain = pl.lit(0), pl.lit(True)
+    if text.str.contains("[eE]").any():
+        parts = written.str.replace("E", "e", literal=True).str.split_exact("e", 1).struct
+        written, plain = parts[0], parts[1].is_null()
+        exponent = parts[1].fill_null("0").cast(pl.Int32, strict=False)
+    point, digits = pl.col("point"), pl.col("digits")
+    whole = digits.cast(pl.Int128, strict=False)
+    high = whole.cast(pl.Float64)
+    significant = digits.str.strip_chars_start("0").str.len_bytes()
+    found = (
+        text.to_frame()
+        .lazy()
+        .select(written=written, exponent=exponent, plain=plain)
+        .with_columns(
+            point=pl.col("written").str.find(".", literal=True),
+            digits=pl.col("written").str.replace(".", "", literal=True),
+        )
+        .select(
+            high=high,
+            low=(whole - high.cast(pl.Int128, strict=False)).cast(pl.Float64).fill_null(0),
+            places=(digits.str.len_bytes() - point).fill_null(0).cast(pl.Int64)
+            - pl.col("exponent"),
+            long=pl.col("plain") & (significant > FLOAT_DIGITS - 2 * point.is_null()),
+        )
+        .collect()
+    )
+    return tuple(part.to_numpy(writable=True) for part in found)
 
 
 class FrameBlock(Block):
@@ -150,24 +183,15 @@ class FrameBlock(Block):
         return None if self.columns[column].dtype.is_float() else super().digits(column)
 
     def _residues(self, column: int, rows: Ints) -> tuple[Floats, Any]:
-        """A large number's whole part is compared in integers, and its fraction in floats.
-
-        That leaves an error of 1e-16. Any other number is worked in decimals, one by one.
-        """
+        """From the digits as one integer. A number with too many is worked in decimals."""
         values = self.numbers(column)[rows]
         text = self._pointed(column, self.origin.numerals.mark(column) == ",").gather(rows)
-        sizes, wholes = np.abs(values), np.floor(np.abs(values))
-        if (sizes == wholes).all() and (text.str.len_bytes() < FLOAT_DIGITS - 1).all():
+        if (values == np.floor(values)).all() and (text.str.len_bytes() < FLOAT_DIGITS - 1).all():
             return np.zeros(len(rows)), np.zeros(len(rows), bool)  # short and whole: nothing lost
-        whole, fraction = text.str.strip_chars_start("+-").str.split_exact(".", 1).struct.unnest()
-        digits = whole.str.len_bytes() + fraction.str.len_bytes().fill_null(0)
-        exact = digits.to_numpy() > FLOAT_DIGITS - 2 * fraction.is_null().to_numpy()
-        whole = whole.cast(pl.Int64, strict=False)
-        plain = whole.is_not_null() & ~text.str.contains_any(["e", "E"])
-        quick = plain.to_numpy() & (sizes >= LARGE) & (sizes < 2.0**63)
-        fractions = ("0." + fraction.fill_null("0")).cast(pl.Float64, strict=False).to_numpy()
-        steps = whole.fill_null(0).to_numpy() - np.where(quick, wholes, 0).astype(np.int64)
-        residues = np.sign(values) * (steps + (fractions - (sizes - wholes)))
+        high, low, places, exact = _decimal_parts(text)
+        quick = (np.abs(places) <= MOST_PLACES) & np.isfinite(high)
+        places = np.where(quick, places, 0).astype(np.intp)
+        residues = np.sign(values) * rounding_of(np.abs(values), high, low, places)
         if len(slow := np.flatnonzero(~quick)):
             residues[slow], exact[slow] = super()._residues(column, rows[slow])
         return residues, exact

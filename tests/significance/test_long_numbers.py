@@ -69,6 +69,28 @@ def test_nanosecond_times_give_what_their_offsets_give(run, spell, unit):
         )
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "1.00000000000{}",
+        "-0.0000700000000000{}",
+        "+3.00000000000{}e-40",
+        "900000000000{}E+12",
+        "1.00000000000{}e-05",
+        "2.00000000000{}" + "0" * 30 + "1",
+        "5000000000.00{}",
+    ],
+)
+def test_a_spread_keeps_its_digits_however_the_numbers_are_written(run, form):
+    draw = random.Random(2)
+    cells = [form.format(draw.randint(1000, 9999)) for _ in range(20)]
+    exact = [Fraction(cell) for cell in cells]
+    differences = [a - b for a, b in zip(exact[:10], exact[10:])]
+    t = statistics.mean(differences) / statistics.stdev(differences) * 10**0.5
+    data = "a,b\n" + "".join(f"{a},{b}\n" for a, b in zip(cells[:10], cells[10:]))
+    assert run("ttest --column a --column2 b --paired", data)["statistic"] == close(t)
+
+
 def test_floats_printed_at_length_are_still_only_floats(hyptest):
     done = hyptest("ttest", stdin="".join(f"{y:.18f}\n" for y in (0.1 + 0.2, 0.3, 0.3)))
     assert done.status == 2 and "constant" in done.err
