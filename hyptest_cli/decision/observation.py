@@ -77,6 +77,10 @@ def judge_observation(problem: Problem, model: Model, design: Design) -> dict[st
         evidence = Evidence.of(model, values[None].astype(float))
     elif (from_mean := model.from_mean(values)) is not None:
         evidence = Evidence(model, from_mean)
+        if len(singular := limits(model.source.laws, values[None, None].astype(float))[1]):
+            # A mean on an end of the support puts every sample there.
+            everywhere = np.ones(1, bool), model.source.samples * singular
+            evidence = evidence._replace(singular=everywhere)
     else:
         raise InputError("the mean and the sum are not sufficient here. List every sample.")
     statistic, (each, impossible) = evidence.statistic, evidence.log_likelihoods()

@@ -61,6 +61,15 @@ def test_solve_decide_and_sprt_agree(hyptest, a, b, y, log_lr):
     assert float(summed.out) == pytest.approx(log_lr, rel=1e-11, abs=0)
 
 
+@pytest.mark.parametrize("shape", [0.25, 2])
+def test_a_mean_on_the_end_of_the_support(hyptest, shape):
+    spec = {"likelihoods": {"a": gamma(shape), "b": gamma(shape, 0.25)}, "samples": 2}
+    files = {"p": json.dumps(spec | {"observed": {"mean": 0}})}
+    seen = hyptest("solve", "p", "--json", files=files).record["observed"]
+    assert seen["decision"] == "a" and seen["p_value"] == 1
+    assert seen["log_lr"] == pytest.approx(2 * shape * math.log(0.25))
+
+
 def test_one_such_sample_settles_them_all(hyptest):
     spec = json.dumps({"likelihoods": {"a": gamma(0.5), "b": gamma(0.48, 0.1)}, "samples": 3})
     rows = hyptest("decide", "p", "--json", files={"p": spec}, stdin="0.1\n0\n0.2\n").records
