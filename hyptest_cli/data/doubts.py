@@ -60,10 +60,10 @@ def refuse_counts(table: Table, used: list[int]) -> None:
     if (rows := len(columns[0])) < 2:
         return
     factors = _factors(columns, used)
-    combinations = _combinations(columns, factors)
-    if len(combinations) < rows or rows < _MOSTLY_CROSSED * _possible(columns, factors):
+    possible = _possible(columns, factors)
+    if len(_combinations(columns, factors)) < rows or rows < _MOSTLY_CROSSED * possible:
         return
-    fully_crossed = len(factors) > 1 and rows == _possible(columns, factors)
+    fully_crossed = len(factors) > 1 and rows == possible
     for column in reversed(range(len(columns))):
         cells, name = columns[column], table.names[column]
         if column in factors or not (
@@ -96,8 +96,10 @@ def _factors(columns: Columns, used: list[int]) -> list[int]:
     """The columns in use, and any others that are crossed with them in a balanced design."""
     factors, rows = list(used), len(columns[0])
     for column, cells in enumerate(columns):
+        if column in factors or len(set(cells)) < 2:
+            continue
         wider = [*factors, column]
-        if column not in factors and len(set(cells)) > 1 and rows % _possible(columns, wider) == 0:
-            each = rows // _possible(columns, wider)
-            factors = wider if set(_combinations(columns, wider).values()) == {each} else factors
+        each, left_over = divmod(rows, _possible(columns, wider))
+        if not left_over and set(_combinations(columns, wider).values()) == {each}:
+            factors = wider
     return factors

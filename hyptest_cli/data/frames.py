@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hyptest_cli.data.block import FLOAT_DIGITS, Block, Digits, Origin
+from hyptest_cli.data.block import FLOAT_DIGITS, NO_LABEL, Block, Digits, Origin
 from hyptest_cli.data.labels import Labels
 from hyptest_cli.data.splitting import Written
-from hyptest_cli.numerics.decimal_rounding import MOST_PLACES, rounding_of
+from hyptest_cli.numerics.decimal_rounding import MOST_PLACES, residue_of
 from hyptest_cli.numerics.logspace import Floats, Ints
 
 POLARS_FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
-_OFTEN_MISSING = ("", "NA", "N/A", "NaN", "nan", "null", "NULL")
 _MOST_OWN_CATEGORY = 2_000_000  # a table this long holds their codes
 
 
@@ -174,7 +173,7 @@ class FrameBlock(Block):
         if odd.any():
             rows = np.flatnonzero(odd)
             cells = self.columns[column].gather(rows).cast(pl.String).fill_null("")
-            unusual = ~cells.is_in([text for text in _OFTEN_MISSING if text in numerals.missing])
+            unusual = ~cells.is_in([text for text in ("", *NO_LABEL) if text in numerals.missing])
             rows, values = rows[unusual.to_numpy()], values.copy()
             values[rows] = self._read_each(column, rows, cells.filter(unusual).to_list(), infinite)
         return values
@@ -191,7 +190,7 @@ class FrameBlock(Block):
         high, low, places, exact = _decimal_parts(text)
         quick = (np.abs(places) <= MOST_PLACES) & np.isfinite(high)
         places = np.where(quick, places, 0).astype(np.intp)
-        residues = np.sign(values) * rounding_of(np.abs(values), high, low, places)
+        residues = np.sign(values) * residue_of(np.abs(values), high, low, places)
         if len(slow := np.flatnonzero(~quick)):
             residues[slow], exact[slow] = super()._residues(column, rows[slow])
         return residues, exact

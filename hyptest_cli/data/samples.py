@@ -81,10 +81,11 @@ class SampleReader:
                 weights = source.weights(block)
                 if weights is not None and not weights.all() and not (s.paired and files > 1):
                     source.codes(block, "by", self.tests)  # its test keeps its row
-                    block = block.take(np.flatnonzero(weights))  # but it names no group
+                    kept = np.flatnonzero(weights)  # but it names no group
+                    block, weights = block.take(kept), weights[kept]
                 if len(block):
                     yield [
-                        self._piece(source, block, column, file + place)
+                        self._piece(source, block, weights, column, file + place)
                         for place, column in enumerate(columns)
                     ]
             self.notes += table.notes
@@ -94,7 +95,9 @@ class SampleReader:
             return self.successes.read(block, column)
         return block.numbers(column, infinite=self.s.test == "ranktest")
 
-    def _piece(self, source: Source, block: Block, column: int, sample: int) -> Piece:
+    def _piece(
+        self, source: Source, block: Block, weights: Floats | None, column: int, sample: int
+    ) -> Piece:
         values = self._values(block, column)
         if "group" in source.keys:
             samples = self.groups.read(block, source.keys["group"])
@@ -103,7 +106,7 @@ class SampleReader:
                 raise InputError(f"{cause} Pick two with --levels. {for_more(self.s)}", "group")
         else:
             samples = np.full(len(block), sample)
-        piece = Piece(values, samples, source.codes(block, "by", self.tests), source.weights(block))
+        piece = Piece(values, samples, source.codes(block, "by", self.tests), weights)
         if not self.successes and (digits := block.digits(column)):
             piece, self.has_residues = piece._replace(**digits._asdict()), True
         if (ids := source.codes(block, "id", self.ids)) is not None:

@@ -38,13 +38,11 @@ class Source(NamedTuple):
             weights = weights.copy()
             weights[[row for row, *cells in rows if not any(cells)]] = 1.0
         if (bad := ~((weights >= 0) & (weights <= MAX_COUNT) & (weights % 1 == 0))).any():
-            cell = (
-                quoted(cell) if (cell := block.cell(int(bad.argmax()), column)) else "an empty cell"
-            )
-            hint = (
-                "A weight says how many observations its row stands for: a whole number, 0 or more."
-            )
-            raise block.refuse(int(bad.argmax()), f"{cell} is no count. {hint}", column)
+            row = int(bad.argmax())
+            cell = quoted(text) if (text := block.cell(row, column)) else "an empty cell"
+            hint = "A weight says how many observations its row stands for"
+            message = f"{cell} is no count. {hint}: a whole number, 0 or more."
+            raise block.refuse(row, message, column)
         return weights
 
     def blocks(

@@ -30,6 +30,15 @@ class Evidence(NamedTuple):
             model, model.statistic(off_edges(laws, y)), y, (rows, each) if rows.any() else None
         )
 
+    @classmethod
+    def of_mean(cls, model: Model, mean: Any) -> "Evidence":
+        """One observation, from its samples' mean. On an end of the support, all lie there."""
+        if (statistic := model.from_mean(mean)) is None:
+            raise InputError("the mean and the sum are not sufficient here. List every sample.")
+        laws, samples = model.source
+        rows, each = limits(laws, mean[None, None].astype(float))
+        return cls(model, statistic, None, (rows, samples * each) if rows.any() else None)
+
     def lost(self) -> Bools:
         """The observations that have no statistic, and no limit either."""
         lost: Any = np.isnan(self.statistic).reshape(len(self.statistic), -1).any(axis=1)
@@ -73,16 +82,11 @@ def posteriors(priors: Floats, log_likelihoods: Floats) -> Floats:
 def judge_observation(problem: Problem, model: Model, design: Design) -> dict[str, Any]:
     assert problem.observed
     values, is_mean, text = problem.observed
-    if not is_mean:
-        evidence = Evidence.of(model, values[None].astype(float))
-    elif (from_mean := model.from_mean(values)) is not None:
-        evidence = Evidence(model, from_mean)
-        if len(singular := limits(model.source.laws, values[None, None].astype(float))[1]):
-            # A mean on an end of the support puts every sample there.
-            everywhere = np.ones(1, bool), model.source.samples * singular
-            evidence = evidence._replace(singular=everywhere)
-    else:
-        raise InputError("the mean and the sum are not sufficient here. List every sample.")
+    evidence = (
+        Evidence.of_mean(model, values)
+        if is_mean
+        else Evidence.of(model, values[None].astype(float))
+    )
     statistic, (each, impossible) = evidence.statistic, evidence.log_likelihoods()
     if impossible[0] and is_mean and model.discrete and statistic[0] % 1:
         raise InputError(

@@ -9,7 +9,7 @@ from hyptest_cli.numerics.logspace import Floats, Ints
 MOST_PLACES = 250  # each side of the point: within these, no product below leaves the floats
 
 
-def rounding_of(nearest: Floats, high: Floats, low: Floats, places: Ints) -> Floats:
+def residue_of(nearest: Floats, high: Floats, low: Floats, places: Ints) -> Floats:
     """(high + low) / 10^places, less the float nearest to it. Good to 1e-31 of that float."""
     least = int(places.min())
     powers = [Fraction(10) ** k for k in range(least, int(places.max()) + 1)]

@@ -7,10 +7,8 @@ import numpy as np
 
 from hyptest_cli.numerics.logspace import Floats, Ints
 
-_MOST_NODES = (
-    20_000  # a limit on work, not on time, so that a result does not depend on the machine
-)
-_TOLERANCE = 1e-9
+_MOST_NODES = 20_000  # a limit on work, not on time, so that every machine gives one result
+_TOLERANCE = 1e-9  # of an integer programme: the accuracy that is stated for a table
 
 
 def least_last_variable(matrix: Floats, lower: Floats, upper: Floats) -> highspy.HighsLp:

@@ -77,10 +77,8 @@ def value_term(law: Scalar, origin: float, unit: float) -> Term:
     if law.discrete:
         atoms, panels = _counts([law, law], variable), _NOTHING
     else:
-        atoms, panels = (
-            _Points(np.empty(0), np.empty((0, 2))),
-            _joined([*_pieces([law, law], variable)]),
-        )
+        atoms = _Points(np.empty(0), np.empty((0, 2)))
+        panels = _joined([*_pieces([law, law], variable)])
     term = _in_state(atoms, panels, 0).finite
     assert term is not None
     return term

@@ -28,9 +28,7 @@ from hyptest_cli.numerics.sums.total import ACCURACY, Total
 
 _ON_THRESHOLD = 1e-12  # a sum of outcomes this near a threshold, relatively, lies on it
 _OUTLIERS = 2e-4  # the chance of a sample past the limit on each side; its square is the error
-_CLEAR = (
-    100  # the limit is also this many times as far out as the bulk, and well past the threshold
-)
+_CLEAR = 100  # the limit is also this many times as far out as the bulk of the sum
 _LIGHT = 1e-7  # with a smaller chance of any sample past the limit, one grid serves
 
 

@@ -71,7 +71,7 @@ class _Search:
 
     def __init__(self, objective: Objective, start: Floats, added: Floats, picks: Ints) -> None:
         self.objective, self.start, self.added, self.picks = objective, start, added, picks
-        self.losses = start + added[np.arange(len(picks)), picks].sum(axis=0)
+        self.losses = self._losses_of(picks)
 
         def to_come(least: Floats) -> Floats:
             return np.concatenate([np.cumsum(least[::-1], axis=0)[::-1], 0 * least[:1]])
@@ -79,6 +79,9 @@ class _Search:
         self.least_losses = to_come(added.min(axis=1))
         self.least_sum = to_come(added.sum(axis=2).min(axis=1))
         self.least_lagrangian = to_come((added @ objective.multipliers).min(axis=1))
+
+    def _losses_of(self, picks: Ints) -> Floats:
+        return self.start + self.added[np.arange(len(picks)), picks].sum(axis=0)
 
     def run(self, most_work: float) -> bool:
         """Depth first, the most promising partial rules next. False if it was cut short."""
@@ -108,7 +111,7 @@ class _Search:
 
         unit = float((self.losses - self.start).max()) or 1.0
         picks, proven = minimax_assignment(self.start / unit, self.added / unit)
-        losses = self.start + self.added[np.arange(len(picks)), picks].sum(axis=0)
+        losses = self._losses_of(picks)
         if self.objective.best(np.array([self.losses, losses])):
             self.losses, self.picks = losses, picks
         return proven
