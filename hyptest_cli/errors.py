@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+lazy from difflib import get_close_matches
 
 Key = tuple[str | int, ...]
 
@@ -72,8 +73,6 @@ def listed(names: Iterable[object], most: int = 12) -> str:
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence that mends an unknown name: its near spelling, or the choices."""
-    from difflib import get_close_matches
-
     folded = {choice.casefold(): choice for choice in islice(known, 5000)}
     if near := get_close_matches(name.casefold()[:200], folded, n=1, cutoff=0.7):
         return f"Did you mean '{folded[near[0]]}'?"

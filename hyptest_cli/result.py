@@ -19,7 +19,7 @@ class Result:
     KIND: ClassVar[str]
     FIELDS: ClassVar[tuple[str, ...]] = ()
 
-    def to_record(self) -> "Record":
+    def to_record(self) -> Record:
         return Record(self)
 
 
@@ -54,7 +54,7 @@ class Record(Mapping[str, Any]):
 
 
 @cache
-def _getters(paths: tuple[str, ...]) -> "dict[str, attrgetter[Any]]":
+def _getters(paths: tuple[str, ...]) -> dict[str, attrgetter[Any]]:
     return {path.rpartition(".")[2]: attrgetter(path) for path in paths}
 
 

@@ -12,6 +12,9 @@ from hyptest_cli.significance.inputs import Inputs
 from hyptest_cli.significance.options import ALPHA
 from hyptest_cli.significance.record import FIELDS
 from hyptest_cli.spec.requests import ADJUST
+lazy from hyptest_cli.report.pages.many_tests import BRIEF
+lazy from hyptest_cli.report.rows import RowWriter
+lazy from hyptest_cli.workflows.adjust import AdjustedRows
 
 
 def adjust(
@@ -38,10 +41,6 @@ def adjust(
       hyptest ttest --batch summaries.csv | hyptest adjust --method bh
     """
     # These need numpy, which `hyptest --help` does not.
-    from hyptest_cli.report.pages.many_tests import BRIEF
-    from hyptest_cli.report.rows import RowWriter
-    from hyptest_cli.workflows.adjust import AdjustedRows
-
     destination = output.destination_of_rows()
     options = checked_options(Inputs(**read_flags([ALPHA], {ALPHA.name: alpha})), [ALPHA])
     method = ADJUST.replace(name="method").meaning(method)

@@ -16,6 +16,7 @@ from hyptest_cli.cli.streams import prepare_streams
 from hyptest_cli.errors import HyptestError
 from hyptest_cli.report.text import printable
 from hyptest_cli.significance.registry import TESTS
+lazy from hyptest_cli.report.progress_bar import progress_bar
 
 # Each command is the attribute of its name in this module of `cli`: a function, or a Typer
 # of subcommands. That of a significance test is made from its definition. Only the module of the
@@ -105,8 +106,6 @@ def run_and_exit() -> None:
     prepare_streams()
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # idle threads sleep, and do not spin
     if sys.stderr.isatty():
-        from hyptest_cli.report.progress_bar import progress_bar
-
         progress.display = progress_bar
     debugging = "HYPTEST_DEBUG" in os.environ
     if not debugging:

@@ -9,6 +9,7 @@ from hyptest_cli.cli.significance import draw, write_result
 from hyptest_cli.cli.significance_options import read_flags
 from hyptest_cli.significance.options import ALPHA, ALTERNATIVE
 from hyptest_cli.significance.tests.auctest import DEFINITION
+lazy from hyptest_cli.workflows import auctest as workflow
 
 
 def auctest(
@@ -33,8 +34,6 @@ def auctest(
     plot: Plot = None,
     exit_code: ExitCode = False,
 ) -> None:
-    from hyptest_cli.workflows import auctest as workflow
-
     options = read_flags(DEFINITION.options, {"alpha": alpha, "alternative": alternative})
     columns = {"column": column} | ({} if column2 is None else {"column2": column2})
     output.destination()  # to refuse flags that conflict before any data are read

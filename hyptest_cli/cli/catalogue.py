@@ -3,10 +3,12 @@
 import sys
 from pathlib import Path
 from typing import Annotated
+lazy import json
 
 import typer
 
 from hyptest_cli.errors import InputError, quoted, suggest
+lazy from hyptest_cli.spec.json_schema import json_schema
 
 
 def _examples() -> dict[str, Path]:
@@ -47,8 +49,4 @@ def schema() -> None:
     Example:
       hyptest schema > hyptest.schema.json
     """
-    import json
-
-    from hyptest_cli.spec.json_schema import json_schema
-
     print(json.dumps(json_schema(), indent=2))

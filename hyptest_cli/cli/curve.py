@@ -5,6 +5,8 @@ import typer
 from hyptest_cli.cli.options import Output, Plot, expand
 from hyptest_cli.cli.spec_options import Spec, SpecFlags
 from hyptest_cli.report.text import tell
+lazy from hyptest_cli.report.curves import write_curve
+lazy from hyptest_cli.workflows import curve as workflow
 
 _KINDS = {
     "roc": "Detection against false alarm, with the AUC and the EER.",
@@ -21,9 +23,6 @@ curve = typer.Typer(
 
 def _add(kind: str, words: str) -> None:
     def command(spec: Spec, flags: SpecFlags, output: Output, plot: Plot = None) -> None:
-        from hyptest_cli.report.curves import write_curve
-        from hyptest_cli.workflows import curve as workflow
-
         destination = output.destination_of_rows()
         traced = workflow.curve(flags.read_one(spec), kind, bool(plot), tell)
         write_curve(traced, destination, plot)

@@ -8,6 +8,9 @@ from hyptest_cli.cli.detector_options import Columns, Data, read_beside_data
 from hyptest_cli.cli.options import Output
 from hyptest_cli.cli.spec_options import Spec, SpecFlags
 from hyptest_cli.report.text import tell
+lazy from hyptest_cli.report.rows import RowWriter
+lazy from hyptest_cli.workflows import decide as workflow
+lazy from hyptest_cli.workflows.documents import DataFile
 
 
 def decide(
@@ -29,10 +32,6 @@ def decide(
       hyptest example bpsk > bpsk.yaml
       printf '0.5\\n-0.2\\n' | hyptest decide bpsk.yaml
     """
-    from hyptest_cli.report.rows import RowWriter
-    from hyptest_cli.workflows import decide as workflow
-    from hyptest_cli.workflows.documents import DataFile
-
     with RowWriter(output.destination_of_rows()) as writer:
         document, file = read_beside_data(flags, spec, data), DataFile(data, flags.dialect, columns)
         workflow.decide(document, file, seed, lambda rows: writer.write(*rows), tell)

@@ -1,15 +1,13 @@
 """What the commands that put a solved problem to work have in common."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from hyptest_cli.cli.options import Dialect
 from hyptest_cli.cli.spec_options import SpecFlags
 from hyptest_cli.errors import InputError
-
-if TYPE_CHECKING:
-    from hyptest_cli.spec.document import Document
+lazy from hyptest_cli.spec.document import Document
 
 Data = Annotated[
     str, typer.Argument(metavar="[DATA]", help="A file of observations, or - for standard input.")
@@ -20,7 +18,7 @@ Columns = Annotated[
 ]
 
 
-def read_beside_data(flags: SpecFlags, spec: str, data: str) -> "Document":
+def read_beside_data(flags: SpecFlags, spec: str, data: str) -> Document:
     """The spec of a command whose --delimiter, --header and the like describe its data."""
     if spec == data == "-":
         raise InputError(

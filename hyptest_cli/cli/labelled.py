@@ -8,6 +8,10 @@ from hyptest_cli.cli.detector_options import Columns, Data, read_beside_data
 from hyptest_cli.cli.options import Dialect, Output
 from hyptest_cli.cli.spec_options import Spec, SpecFlags
 from hyptest_cli.report.text import tell
+lazy from hyptest_cli.report.results import write_results
+lazy from hyptest_cli.workflows.documents import DataFile
+lazy from hyptest_cli.workflows.evaluate import evaluate as run_evaluate
+lazy from hyptest_cli.workflows.fit import fit as run_fit
 
 Label = Annotated[str, typer.Option(metavar="NAME", help="The column of each row's true state.")]
 
@@ -30,10 +34,7 @@ def fit(
     Example:
       printf 'y,kind\\n1,a\\n2,a\\n4,b\\n6,b\\n' | hyptest fit --label kind
     """
-    from hyptest_cli.workflows import fit as workflow
-    from hyptest_cli.workflows.documents import DataFile
-
-    print(workflow.fit(DataFile(data, dialect, columns), label, model, smoothing))
+    print(run_fit(DataFile(data, dialect, columns), label, model, smoothing))
 
 
 def evaluate(
@@ -52,10 +53,6 @@ def evaluate(
       hyptest example bpsk > bpsk.yaml
       hyptest simulate bpsk.yaml --emit --trials 1000 | hyptest evaluate bpsk.yaml --label state
     """
-    from hyptest_cli.report.results import write_results
-    from hyptest_cli.workflows import evaluate as workflow
-    from hyptest_cli.workflows.documents import DataFile
-
     destination = output.destination()
     document, file = read_beside_data(flags, spec, data), DataFile(data, flags.dialect, columns)
-    write_results([workflow.evaluate(document, file, label, seed, tell)], destination)
+    write_results([run_evaluate(document, file, label, seed, tell)], destination)

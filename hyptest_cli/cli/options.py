@@ -13,6 +13,7 @@ from hyptest_cli.gate import Gate, is_tripped
 from hyptest_cli.report.destination import Destination
 from hyptest_cli.report.formats import FORMATS, open_format
 from hyptest_cli.report.formats.bare_values import BareValues
+lazy from hyptest_cli.report.plots.files import check_plot
 
 
 class Output(NamedTuple):
@@ -77,8 +78,6 @@ def finish(gates: Iterable[Gate]) -> None:
 
 def _writable(path: str | None) -> str | None:
     if path is not None:
-        from hyptest_cli.report.plots.files import check_plot
-
         check_plot(path)
     return path
 

@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import typer
 
@@ -18,9 +18,9 @@ from hyptest_cli.significance.registry import definition_of
 from hyptest_cli.significance.result import TestResult
 from hyptest_cli.spec.requests import DATA, options_of, request_for
 from hyptest_cli.workflows import run_test
-
-if TYPE_CHECKING:  # a single test from summaries imports no numpy
-    from hyptest_cli.workflows.many_tests import ManyTests
+lazy from hyptest_cli.report.pages.many_tests import write_many, written
+lazy from hyptest_cli.report.plots.files import save_plot
+lazy from hyptest_cli.workflows.many_tests import ManyTests
 
 
 def command_for(test: str) -> Callable[..., None]:
@@ -63,10 +63,8 @@ def command_for(test: str) -> Callable[..., None]:
     return with_parameters(command, parameters)
 
 
-def draw(result: "Result | ManyTests", path: str | None) -> None:
+def draw(result: Result | ManyTests, path: str | None) -> None:
     if path:
-        from hyptest_cli.report.plots.files import save_plot
-
         save_plot(result, path)
 
 
@@ -81,9 +79,7 @@ def write_result(result: Result, output: Output) -> None:
         destination.write_records([result.to_record()])
 
 
-def _write_many(tests: "ManyTests", output: Output, exit_code: bool) -> None:
-    from hyptest_cli.report.pages.many_tests import write_many, written
-
+def _write_many(tests: ManyTests, output: Output, exit_code: bool) -> None:
     if exit_code:
         finish([tests.gate(written(tests, output.destination_of_rows()))])
     else:

@@ -16,6 +16,8 @@ from hyptest_cli.significance.options import (
     RepeatedText,
     Switch,
 )
+lazy from hyptest_cli.spec.number_lists import read_numbers
+lazy from hyptest_cli.spec.numbers import evaluate_float
 
 
 def parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
@@ -50,8 +52,6 @@ def _value(option: Option, given: Any) -> Any:
     if isinstance(option, Number):
         return _number(given, option.name)
     if isinstance(option, NumberList | NumberTable):
-        from hyptest_cli.spec.number_lists import read_numbers  # as below
-
         return read_numbers(option, given, {})
     if isinstance(option, KeyColumn):
         if len(given) > 1:
@@ -64,7 +64,5 @@ def _value(option: Option, given: Any) -> Any:
 def _number(text: str, name: str) -> float:
     if text.isascii() and text.removeprefix("-").replace(".", "", 1).isdigit():
         return float(text)
-    from hyptest_cli.spec.numbers import evaluate_float  # slow to import, for a plain decimal
-
     with under(name):
         return evaluate_float(text.strip())

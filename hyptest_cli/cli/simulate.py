@@ -8,6 +8,10 @@ from hyptest_cli.cli.options import Output
 from hyptest_cli.cli.spec_options import Spec, SpecFlags
 from hyptest_cli.errors import InputError, under
 from hyptest_cli.report.text import tell
+lazy from hyptest_cli.report.draws import write_draws
+lazy from hyptest_cli.report.results import write_results
+lazy from hyptest_cli.spec.validation import WHOLE, validator
+lazy from hyptest_cli.workflows import simulate as workflow
 
 
 def simulate(
@@ -29,10 +33,6 @@ def simulate(
       hyptest example bpsk > bpsk.yaml
       hyptest simulate bpsk.yaml --trials 1e6 --seed 1
     """
-    from hyptest_cli.report.draws import write_draws
-    from hyptest_cli.report.results import write_results
-    from hyptest_cli.workflows import simulate as workflow
-
     destination = output.destination_of_rows() if emit else output.destination()
     count, document = _count(trials), flags.read_one(spec)
     document = document._replace(flags={**document.flags, ("trials",): "--trials"})
@@ -43,8 +43,6 @@ def simulate(
 
 
 def _count(trials: str | None) -> int | None:
-    from hyptest_cli.spec.validation import WHOLE, validator
-
     if trials is None:
         return None
     with under("trials"):

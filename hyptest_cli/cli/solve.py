@@ -8,6 +8,9 @@ from hyptest_cli.cli.options import ExitCode, Output, Plot, finish
 from hyptest_cli.cli.spec_options import SpecFlags
 from hyptest_cli.errors import InputError
 from hyptest_cli.gate import Gated
+lazy from hyptest_cli.report.plots.files import save_plot
+lazy from hyptest_cli.report.results import write_results
+lazy from hyptest_cli.workflows.solve import compute_fields, solve_document
 
 
 def solve(
@@ -26,9 +29,6 @@ def solve(
       hyptest example bpsk > bpsk.yaml
       hyptest solve bpsk.yaml --set ebn0_db=9 --priors 0.7,0.3
     """
-    from hyptest_cli.report.results import write_results
-    from hyptest_cli.workflows.solve import compute_fields, solve_document
-
     destination = output.destination()
     documents = [document for spec in specs for document in flags.read(spec)]
     if plot and len(documents) > 1:
@@ -39,8 +39,6 @@ def solve(
         with document.locating():
             compute_fields(results[-1], output.get)
     if plot:
-        from hyptest_cli.report.plots.files import save_plot
-
         save_plot(results[0], plot)
     write_results(results, destination)
     if exit_code:

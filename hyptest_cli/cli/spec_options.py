@@ -1,14 +1,15 @@
 """The flags that override a spec, for every command that takes one."""
 
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from hyptest_cli.cli.options import Dialect
 from hyptest_cli.errors import InputError, quoted
-
-if TYPE_CHECKING:
-    from hyptest_cli.spec.document import Document
+lazy from hyptest_cli.spec.document import Document
+lazy from hyptest_cli.spec.files import read_documents
+lazy from hyptest_cli.spec.overrides import override
+lazy from hyptest_cli.spec.yaml_tree import parse
 
 Spec = Annotated[str, typer.Argument(metavar="SPEC", help="A YAML spec, or - for standard input.")]
 
@@ -50,8 +51,6 @@ def pair(text: str, flag: str) -> tuple[str, str]:
 
 def _structure(text: str, flag: str) -> Any:
     """A flag's value: YAML in brackets, NAME=VALUE pairs, or plain text."""
-    from hyptest_cli.spec.yaml_tree import parse
-
     if text.startswith(("[", "{")):
         return next(parse(text, flag))[0]
     if "=" not in text[1:-1] or not (text[0].isalnum() or text[0] == "_"):
@@ -80,10 +79,7 @@ class SpecFlags(NamedTuple):
             changes["parameters"] = dict(pair(item, "--set") for item in self.overrides.set or ())
         return changes
 
-    def read(self, path: str) -> "list[Document]":
-        from hyptest_cli.spec.files import read_documents
-        from hyptest_cli.spec.overrides import override
-
+    def read(self, path: str) -> list[Document]:
         changes = self.changes()
         dialect = {key: value for key, value in self.dialect._asdict().items() if value}
         if self.dialect.header is not None:
@@ -101,7 +97,7 @@ class SpecFlags(NamedTuple):
             )
         return changed
 
-    def read_one(self, path: str) -> "Document":
+    def read_one(self, path: str) -> Document:
         first, *others = self.read(path)
         if others:
             message = f"this command takes one problem, and there are {len(others) + 1}."

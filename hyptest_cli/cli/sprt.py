@@ -9,6 +9,11 @@ from hyptest_cli.cli.options import Dialect, ExitCode, Output, finish
 from hyptest_cli.cli.spec_options import Overrides, Spec, SpecFlags
 from hyptest_cli.errors import under
 from hyptest_cli.report.text import tell
+lazy from hyptest_cli.decision.analysis.sequential import check_error_rates
+lazy from hyptest_cli.report.results import write_results
+lazy from hyptest_cli.spec.numbers import evaluate_float
+lazy from hyptest_cli.workflows import sprt as workflow
+lazy from hyptest_cli.workflows.documents import DataFile
 
 
 def sprt(
@@ -31,12 +36,6 @@ def sprt(
       hyptest example bpsk > bpsk.yaml
       printf '0.1\\n0.3\\n0.8\\n' | hyptest sprt bpsk.yaml --alpha 0.01 --beta 0.05
     """
-    from hyptest_cli.decision.analysis.sequential import check_error_rates
-    from hyptest_cli.report.results import write_results
-    from hyptest_cli.spec.numbers import evaluate_float
-    from hyptest_cli.workflows import sprt as workflow
-    from hyptest_cli.workflows.documents import DataFile
-
     destination = output.destination()
     with under("alpha"):
         false_alarm = evaluate_float(alpha)

@@ -7,6 +7,11 @@ import typer
 from hyptest_cli.cli.options import Output, Plot
 from hyptest_cli.cli.spec_options import Spec, SpecFlags, pair
 from hyptest_cli.errors import InputError
+lazy from hyptest_cli.report.results import write_results
+lazy from hyptest_cli.report.sweep import writing_sweep
+lazy from hyptest_cli.workflows.find import find as run_find
+lazy from hyptest_cli.workflows.sweep import notes_on
+lazy from hyptest_cli.workflows.sweep import sweep as run_sweep
 
 
 def sweep(
@@ -31,14 +36,11 @@ def sweep(
     Example:
       hyptest example bpsk | hyptest sweep - --vary ebn0_db=0:12
     """
-    from hyptest_cli.report.sweep import writing_sweep
-    from hyptest_cli.workflows import sweep as workflow
-
     destination, document = output.destination_of_rows(), flags.read_one(spec)
     varied = [pair(item, "--vary") for item in vary]
-    notes = workflow.notes_on(document, [name for name, _ in varied])
+    notes = notes_on(document, [name for name, _ in varied])
     with writing_sweep(destination, plot, notes) as writer:
-        workflow.sweep(document, varied, writer.add)
+        run_sweep(document, varied, writer.add)
 
 
 def _one_pair(texts: list[str], flag: str) -> tuple[str, str]:
@@ -65,9 +67,6 @@ def find(
     Example:
       hyptest example radar | hyptest find - --vary snr_db=0:20 --target p_detection=0.9
     """
-    from hyptest_cli.report.results import write_results
-    from hyptest_cli.workflows import find as workflow
-
     destination, goal = output.destination(), _one_pair(target, "--target")
-    found = workflow.find(flags.read_one(spec), _one_pair(vary, "--vary"), goal)
+    found = run_find(flags.read_one(spec), _one_pair(vary, "--vary"), goal)
     write_results([found], destination)

@@ -24,11 +24,11 @@ class _Axis(NamedTuple):
     places: Ints
 
     @classmethod
-    def of(cls, categories: Categories, codes: Ints) -> "_Axis":
+    def of(cls, categories: Categories, codes: Ints) -> _Axis:
         order, names = categories.order(), categories.names
         return cls([names[code] for code in order], np.argsort(order)[codes])
 
-    def occurring(self, cells: Ints) -> "_Axis":
+    def occurring(self, cells: Ints) -> _Axis:
         """The axis of these cells alone, without the categories that they lack."""
         used, places = np.unique(self.places[cells], return_inverse=True)
         return _Axis([self.names[place] for place in used], places)

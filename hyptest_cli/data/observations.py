@@ -6,7 +6,6 @@ one or more fields: a real number, a count, or one of some named outcomes. Each 
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,8 +22,6 @@ from hyptest_cli.distributions.edges import limits
 from hyptest_cli.distributions.fields import COUNT, OUTCOME, Field, component_names, shared_fields
 from hyptest_cli.errors import InputError, listed, quoted, suggest
 from hyptest_cli.numerics.types import Bools, Floats
-
-Answer = TypeVar("Answer")
 
 # Tuned: the cells in an array made for one block. It trades memory against the cost of each block.
 _MOST_CELLS = 2_000_000
@@ -51,7 +48,7 @@ class Observations:
                 if field.name not in self.titles:
                     self.titles[column] = field.name
 
-    def answers(
+    def answers[Answer](
         self,
         answer: Callable[[Block], Answer],
         width: int,
@@ -145,7 +142,9 @@ def complete(y: Floats) -> tuple[Floats, Bools]:
     return y if present.all() else y[present], present
 
 
-def _answered(block: Block, answer: Callable[[Block], Answer]) -> Iterator[tuple[Block, Answer]]:
+def _answered[Answer](
+    block: Block, answer: Callable[[Block], Answer]
+) -> Iterator[tuple[Block, Answer]]:
     """A refused block is halved until its first bad row stands alone, whose error is raised."""
     try:
         result = answer(block)

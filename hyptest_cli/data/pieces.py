@@ -21,7 +21,7 @@ class Piece(NamedTuple):
     ids: Ints | None = None  # the codes of --id
     lines: Ints | None = None  # in the file; kept only beside the ids, to name a repeated one
 
-    def take(self, rows: Bools | Ints | slice) -> "Piece":
+    def take(self, rows: Bools | Ints | slice) -> Piece:
         return Piece._make(None if part is None else part[rows] for part in self)
 
     @property
@@ -35,7 +35,7 @@ class Piece(NamedTuple):
             return residues, self.errors
         return residues, EPSILON * np.abs(np.nan_to_num(self.values, posinf=0.0, neginf=0.0))
 
-    def with_digits(self) -> "Piece":
+    def with_digits(self) -> Piece:
         residues, errors = self.digits()
         return self._replace(residues=residues, errors=errors)
 

@@ -25,7 +25,7 @@ class Moments(NamedTuple):
     scatter: Floats
 
     @classmethod
-    def of(cls, rows: Floats, full: bool) -> "Moments":
+    def of(cls, rows: Floats, full: bool) -> Moments:
         """Measured from the first row, so that a constant has a scatter of exactly 0."""
         deviations = rows - rows[0]
         offset = deviations.mean(axis=0)

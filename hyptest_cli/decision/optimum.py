@@ -4,6 +4,7 @@ from hyptest_cli.decision.criteria import apply_criterion
 from hyptest_cli.decision.criteria.design import Design
 from hyptest_cli.decision.models.base import Model
 from hyptest_cli.decision.problem import Problem
+lazy from hyptest_cli.decision.nonrandomized.best import nonrandomized_design
 
 
 def best_design(problem: Problem, model: Model) -> tuple[Model, Design]:
@@ -12,6 +13,4 @@ def best_design(problem: Problem, model: Model) -> tuple[Model, Design]:
     if not (problem.deterministic and design.nonrandomized):
         return model, design
     # These searches import every kind of model, which most problems can do without.
-    from hyptest_cli.decision.nonrandomized.best import nonrandomized_design
-
     return nonrandomized_design(problem, model, design)

@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,7 @@ from hyptest_cli.decision.parameters import Parameters
 from hyptest_cli.decision.ties import Preference, preference_for
 from hyptest_cli.decision.weights import Weights
 from hyptest_cli.numerics.types import Bools, Floats
-
-if TYPE_CHECKING:  # most problems have none
-    from hyptest_cli.distributions.statistic import Statistic
+lazy from hyptest_cli.distributions.statistic import Statistic
 
 Numbers = NDArray[Any]  # fractions if all were typed exactly, else floats
 
@@ -98,7 +96,7 @@ class Problem:
     observed: Observation | None = None
     true_priors: Numbers | None = None
     given_rule: GivenRule | None = None
-    statistic: "Statistic | None" = None  # if the rule must be one threshold on this
+    statistic: Statistic | None = None  # if the rule must be one threshold on this
     parameters: Parameters = field(default_factory=Parameters)
     # Neyman-Pearson makes the largest of these averages of the miss least: (averages, states).
     # There is just the one under the priors, unless ranges are being searched.

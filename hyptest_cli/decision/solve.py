@@ -10,6 +10,8 @@ from hyptest_cli.decision.optimum import best_design
 from hyptest_cli.decision.problem import Problem
 from hyptest_cli.decision.result.solution import Solution
 from hyptest_cli.errors import ComputationError
+lazy from hyptest_cli.decision.statistic.solution import solve_statistic
+lazy from hyptest_cli.decision.worst_case.solution import solve_worst_case
 
 
 @np.errstate(all="ignore")
@@ -19,12 +21,8 @@ def solve(problem: Problem, rule_only: bool = False) -> Solution:
     With `rule_only` nothing is sampled for the figures of a rule that is known without them.
     """
     if problem.statistic and not (problem.parameters.ranged and problem.is_bayesian):
-        from hyptest_cli.decision.statistic.solution import solve_statistic  # seldom needed
-
         return solve_statistic(problem, solve)
     if problem.parameters.ranged:
-        from hyptest_cli.decision.worst_case.solution import solve_worst_case  # seldom needed
-
         return solve_worst_case(problem, solve)
     model = None
     try:

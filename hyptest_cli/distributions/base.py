@@ -13,15 +13,13 @@ are for single distributions only.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from numpy.random import Generator
 
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:  # numpy.random is slow to import, and most problems draw nothing
-    from numpy.random import Generator
 
 Number = Fraction | float  # a Fraction is a number that the user typed exactly
 
@@ -55,14 +53,14 @@ class Distribution(ABC):
         """The log density, or log probability, of each observation; −inf where impossible."""
 
     @abstractmethod
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         """Independent random observations, as floats of shape (count, *shape)."""
 
     @abstractmethod
     def describe(self) -> str:
         """A few words for the report, such as `gaussian(mean 0, sd 1)`."""
 
-    def features(self) -> Sequence["Distribution"]:
+    def features(self) -> Sequence[Distribution]:
         """The independent features of an observation: just itself, unless it lists several."""
         return [self]
 
@@ -73,7 +71,7 @@ class Distribution(ABC):
         """
         return None
 
-    def differs_by_mean(self, other: "Distribution") -> bool:
+    def differs_by_mean(self, other: Distribution) -> bool:
         """Whether both are vector Gaussians of one covariance, so that the mean is sufficient."""
         return False
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.base import Distribution, ProbabilityTable
 from hyptest_cli.distributions.families import build
@@ -13,9 +13,6 @@ from hyptest_cli.distributions.parameters import stacked
 from hyptest_cli.distributions.scalar import Reduction, Scalar, blaming_samples
 from hyptest_cli.numerics.elementwise import Value, is_array
 from hyptest_cli.numerics.types import Floats, Ints
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 _MOST_DESCRIBED = 6  # Tuned: the outcomes that fit in a line of the report.
 
@@ -25,7 +22,7 @@ def entries(table: Floats, indices: Ints) -> Floats:
     return table[indices] if table.ndim == 1 else table[np.arange(len(table)), indices]
 
 
-def draw_indices(rng: "Generator", p: Floats, count: int) -> Ints:
+def draw_indices(rng: Generator, p: Floats, count: int) -> Ints:
     """Index k with probability p[k]: from one table, or one from each row of a batch of tables."""
     if p.ndim == 1:
         return rng.choice(len(p), count, p=p)
@@ -84,7 +81,7 @@ class Categorical(Distribution):
         shares = list(map(Fraction, self.p if self.exact is None else self.exact))
         return build("binomial", n=n, p=shares[outcome] / sum(shares))
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return draw_indices(rng, self.p, count).astype(float)
 
     def describe(self) -> str:

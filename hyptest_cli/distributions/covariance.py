@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.linalg import lapack
 
 from hyptest_cli.distributions.base import Number
 from hyptest_cli.distributions.parameters import positive
@@ -45,7 +46,7 @@ class Covariance:
             self.log_scales += np.log(self.factor.diagonal())
 
     @classmethod
-    def diagonal(cls, name: str, value: Number | Sequence[Number], size: int) -> "Covariance":
+    def diagonal(cls, name: str, value: Number | Sequence[Number], size: int) -> Covariance:
         """From the `sd` or the `variance`: one number, or one for each component."""
         given = np.array(value, dtype=object)
         values = np.array([positive(name, entry) for entry in given.ravel()])
@@ -58,7 +59,7 @@ class Covariance:
         return cls(np.broadcast_to(values if name == "sd" else np.sqrt(values), size))
 
     @classmethod
-    def full(cls, rows: ArrayLike, size: int) -> "Covariance":
+    def full(cls, rows: ArrayLike, size: int) -> Covariance:
         """From a matrix, which must be symmetric and positive definite."""
         matrix = _square(rows, size)
         variances = matrix.diagonal()
@@ -110,7 +111,7 @@ class Covariance:
         inverse = self.dense(self.inverse_factor)
         return inverse.T @ inverse / self.sd / self.sd[:, None]
 
-    def same_as(self, other: "Covariance") -> bool:
+    def same_as(self, other: Covariance) -> bool:
         """Whether the two are one matrix, but for rounding."""
         if other is self:
             return True
@@ -145,8 +146,6 @@ def _square(rows: ArrayLike, size: int) -> Floats:
 def _inverse(lower: Floats) -> Floats:
     if len(lower) < _LAPACK_FROM:
         return np.tril(np.linalg.inv(lower))
-    from scipy.linalg import lapack  # slow to import
-
     return lapack.dtrtri(lower, lower=1)[0]
 
 

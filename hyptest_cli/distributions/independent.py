@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from string import digits
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.base import Distribution, by_feature, log_likelihoods
 from hyptest_cli.errors import listed
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Tuned: how many features fit in a line of the report, with their distributions and by name alone.
 _MOST_DESCRIBED = 3
@@ -48,7 +46,7 @@ class Independent(Distribution):
             total += log_likelihoods(feature, y[:, k])
         return total
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return np.stack([part.draw(rng, count) for part in self.parts], axis=-1)
 
     def describe(self) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.base import Distribution
 from hyptest_cli.distributions.categorical import draw_indices
@@ -14,9 +14,6 @@ from hyptest_cli.distributions.scalar import Scalar
 from hyptest_cli.numerics.elementwise import Value, everywhere, is_array, maximum, minimum, where
 from hyptest_cli.numerics.logspace import log_sum
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 _MOST_DESCRIBED = 3  # Tuned: the components that fit in a line of the report.
 
@@ -57,7 +54,7 @@ class Mixture(Distribution):
     def log_density(self, y: Floats) -> Floats:
         return self._log_average(part.log_density(y) for part in self.parts)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         if self.is_batch:  # every member draws from every part, and keeps one of its draws
             of_each_part = np.stack([part.draw(rng, count) for part in self.parts])
             return of_each_part[draw_indices(rng, self.weights.T, count), np.arange(count)]

@@ -4,9 +4,10 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.base import Distribution
 from hyptest_cli.distributions.leading_term import LeadingTerm
@@ -15,9 +16,6 @@ from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import Value, add, anywhere, equals, is_array
 from hyptest_cli.numerics.interval_mass import log_interval_mass
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Reduction(NamedTuple):
@@ -33,7 +31,7 @@ class Reduction(NamedTuple):
 
     name: str  # "mean", "sum", or a few words
     of: Callable[[Floats], Floats]  # T, from draws (count, n) to (count,)
-    distribution: Callable[[Value], "Scalar"]  # of T in this state, given the agreed `common`
+    distribution: Callable[[Value], Scalar]  # of T in this state, given the agreed `common`
     key: Hashable  # the kind of factorization, with any parameter that must be exactly equal
     common: Value = 0.0  # a computed parameter that the states must share
 
@@ -127,14 +125,14 @@ class Scalar(Distribution):
         """Each row of samples as fewer that have its mean log density, in the whole family."""
         return y
 
-    def sum_of(self, n: int) -> "Scalar | None":
+    def sum_of(self, n: int) -> Scalar | None:
         """The distribution of the sum of n independent draws, if it has a closed form."""
         if n == 1:
             return self
         with blaming_samples(n):
             return self._sum_of(n)
 
-    def _sum_of(self, n: int) -> "Scalar | None":
+    def _sum_of(self, n: int) -> Scalar | None:
         """`sum_of`, for n ≥ 2."""
         return None
 
@@ -150,7 +148,7 @@ class Scalar(Distribution):
         """
         return ()
 
-    def shifted(self, by: Value) -> "Scalar":
+    def shifted(self, by: Value) -> Scalar:
         """The distribution of Y + by. A family with a location parameter overrides this."""
         return self if self.discrete and equals(by, 0) else Shifted(self, by)
 
@@ -234,7 +232,7 @@ class Shifted(Scalar):
     def shifted(self, by: Value) -> Scalar:
         return self.distribution.shifted(add(self.exact_by, by))
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return self.distribution.draw(rng, count) + self.by
 
     def describe(self) -> str:

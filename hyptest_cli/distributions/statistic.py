@@ -40,7 +40,7 @@ class Apply:
     """An operator or function, element by element. `>` and `>=` compare one operand with 0."""
 
     name: str
-    operands: tuple["Node", ...]
+    operands: tuple[Node, ...]
     function: Callable[..., Any] = field(compare=False)
 
 
@@ -48,7 +48,7 @@ class Apply:
 class Reduce:
     """The sum of a vector's elements or, with a `rank`, the one that is so many from the least."""
 
-    operand: "Node"
+    operand: Node
     samples: int
     columns: int
     rank: int | None = None

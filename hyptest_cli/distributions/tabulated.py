@@ -1,16 +1,12 @@
 """A table whose outcomes are whole numbers, read as a distribution of counts."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.categorical import Categorical, draw_indices, entries
 from hyptest_cli.distributions.scalar import Scalar
 from hyptest_cli.numerics.elementwise import Value, as_float
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Tabulated(Scalar):
@@ -50,7 +46,7 @@ class Tabulated(Scalar):
     def knots(self) -> list[float]:
         return self.values.tolist()
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return self.values[draw_indices(rng, self.p, count)]
 
     def describe(self) -> str:

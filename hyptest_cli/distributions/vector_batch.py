@@ -1,9 +1,10 @@
 """A batch of multivariate Gaussians: the mean or the covariance has entries that are arrays."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.base import Distribution
 from hyptest_cli.distributions.covariance import Covariance
@@ -13,9 +14,6 @@ from hyptest_cli.numerics.elementwise import Value, add, is_array
 from hyptest_cli.numerics.special.normal import LOG_ROOT_TAU
 from hyptest_cli.numerics.tolerances import HUGE, TINY
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Tuned: by how much rounding may make a correlation matrix asymmetric, or an eigenvalue negative.
 _ROUNDING = 1e-12
@@ -133,7 +131,7 @@ class VectorGaussianBatch(Distribution):
         log_height = -(self.covariance.log_scales + LOG_ROOT_TAU).sum(axis=-1)
         return np.fmax(log_height - 0.5 * np.einsum("ij,ij->i", z, z), -np.inf)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return self.centre + self.covariance.colour(rng.standard_normal((count, *self.shape)))
 
     def describe(self) -> str:

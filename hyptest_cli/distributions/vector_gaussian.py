@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.base import Distribution, Number
 from hyptest_cli.distributions.covariance import Covariance
@@ -18,9 +19,6 @@ from hyptest_cli.numerics.elementwise import Value, add, is_array
 from hyptest_cli.numerics.special.normal import LOG_ROOT_TAU
 from hyptest_cli.numerics.tolerances import HUGE
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Tuned: for time and memory, the most components with a full covariance and with a diagonal one.
 MAX_DIMENSIONS = 4096
@@ -82,7 +80,7 @@ class VectorGaussian(Distribution):
         moved._set_mean([m + step if m else step for m, step in zip(self.mean, by)])
         return moved
 
-    def offsets(self, others: Sequence["VectorGaussian"]) -> Floats:
+    def offsets(self, others: Sequence[VectorGaussian]) -> Floats:
         """The others' means less this one's, of shape (others, components)."""
         centres = np.array([dist.centre for dist in others]) - self.centre
         return centres + (np.array([dist.residue for dist in others]) - self.residue)
@@ -145,7 +143,7 @@ class VectorGaussian(Distribution):
                 log_ratios[:, k] = log_scale_ratio - squares / 2
         return np.nan_to_num(log_ratios, nan=-HUGE, posinf=HUGE, neginf=-HUGE)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return self.centre + self.covariance.colour(rng.standard_normal((count, *self.shape)))
 
     def describe(self) -> str:

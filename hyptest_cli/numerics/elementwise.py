@@ -15,6 +15,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+lazy import numpy as np
+
 # A number, or an array with one for each test. A union of the two would need a cast at every use.
 Value = Any
 
@@ -37,8 +39,6 @@ def _number_or_array(on_numbers: Callable[..., Any], numpy_name: str) -> Callabl
     def apply(*values: Value) -> Value:
         if not any(map(is_array, values)):
             return on_numbers(*values)
-        import numpy as np  # already loaded by whoever made the array
-
         return getattr(np, numpy_name)(*values)
 
     return apply

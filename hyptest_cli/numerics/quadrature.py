@@ -67,10 +67,10 @@ class Panels(NamedTuple):
     low: Floats
     high: Floats
 
-    def picked(self, chosen: Bools | slice) -> "Panels":
+    def picked(self, chosen: Bools | slice) -> Panels:
         return Panels(self.rows[chosen], self.low[chosen], self.high[chosen])
 
-    def divided(self) -> "Panels":
+    def divided(self) -> Panels:
         edges = np.linspace(self.low, self.high, _PARTS + 1, axis=1)
         return Panels(self.rows.repeat(_PARTS), edges[:, :-1].ravel(), edges[:, 1:].ravel())
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from uniplot import plot_to_string
 
 from hyptest_cli.numerics.types import Floats
 from hyptest_cli.report.text import printable
@@ -39,8 +40,6 @@ def spans_decades(values: Floats) -> bool:
 
 
 def terminal_chart(chart: Chart, width: int, colour: bool) -> str:
-    from uniplot import plot_to_string
-
     lines = [
         s for s in chart.series if s.style in ("line", "dashed") and len(chart.drawable(s)[0]) > 1
     ][:6]

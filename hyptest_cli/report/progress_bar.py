@@ -3,15 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
+
 from hyptest_cli.progress import Update
 from hyptest_cli.report.text import printable
 
 
 @contextmanager
 def progress_bar(label: str, total: float | None) -> Iterator[Update]:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
     with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
+lazy import json
 
 Record = Mapping[str, Any]
 
@@ -35,8 +36,6 @@ def _is_long_row(values: Collection[Any], infinity: float) -> bool:
 
 
 def json_text(value: Any) -> str:
-    import json  # a few milliseconds, which --get does without
-
     return json.dumps(plain(value, sys.float_info.max), allow_nan=False)
 
 

@@ -1,16 +1,15 @@
 """Results of whatever kind, in the format asked for."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from hyptest_cli.report.destination import Destination
 from hyptest_cli.report.formats.base import PageFormat
 from hyptest_cli.report.pages import page_of
 from hyptest_cli.result import ManyResults
 from hyptest_cli.workflows.solve import records_of
-
-if TYPE_CHECKING:
-    from hyptest_cli.workflows.many_tests import ManyTests
+lazy from hyptest_cli.report.pages.many_tests import write_many
+lazy from hyptest_cli.workflows.many_tests import ManyTests
 
 
 def write_results(results: Sequence[Any], destination: Destination) -> None:
@@ -21,8 +20,6 @@ def write_results(results: Sequence[Any], destination: Destination) -> None:
         if index:
             print()
         if isinstance(result, ManyResults):
-            from hyptest_cli.report.pages.many_tests import write_many
-
             write_many(cast("ManyTests", result), destination)
         else:
             destination.format.write_page(page_of(result))

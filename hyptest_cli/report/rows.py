@@ -11,16 +11,14 @@ the column is written. The input's columns come first, as `copied_columns` names
 
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from hyptest_cli.data.io.columns import Coded, Column, copied_columns, python_values
 from hyptest_cli.data.io.polars_import import polars_import_error
 from hyptest_cli.errors import InputError, quoted, suggest
 from hyptest_cli.report.destination import Destination
 from hyptest_cli.report.text import MOST_NOTES, tell
-
-if TYPE_CHECKING:
-    from hyptest_cli.report.formats.frames import Frame
+lazy from hyptest_cli.report.formats.frames import Frame
 
 # Tuned: Python writes this many cells in less time than polars takes to import, and a block of
 # this many rows in less time than a call to polars takes.
@@ -35,11 +33,9 @@ class ColumnBlock(NamedTuple):
     is_large: bool
 
     @property
-    def frame(self) -> "Frame | None":
+    def frame(self) -> Frame | None:
         if not self.is_large or polars_import_error():
             return None
-        from hyptest_cli.report.formats.frames import Frame  # with polars
-
         return Frame(self.size, self.columns)
 
     def values(self, as_typed: bool = False) -> Iterable[Sequence[Any]]:

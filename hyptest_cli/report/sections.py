@@ -4,12 +4,10 @@ All text here is plain: each format escapes it, so a user's label is never taken
 """
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from hyptest_cli.report.text import figure, printable
-
-if TYPE_CHECKING:  # charts need numpy, and the report of a z-test does not
-    from hyptest_cli.report.chart import Chart
+lazy from hyptest_cli.report.chart import Chart
 
 # What a table shows whole. A longer one keeps its first and last rows, and a wider one its first
 # columns, which then fit in 80 characters.
@@ -48,7 +46,7 @@ class Facts(NamedTuple):
 class Drawing(NamedTuple):
     """A chart, which a format draws only if it can."""
 
-    chart: "Chart"
+    chart: Chart
 
 
 Part = str | Table | Facts | Drawing  # a str is a sentence, on a line of its own

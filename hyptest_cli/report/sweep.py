@@ -16,6 +16,7 @@ from hyptest_cli.report.text import MOST_NOTES, tell
 from hyptest_cli.result import ManyResults, field_at
 from hyptest_cli.workflows.solve import records_of
 from hyptest_cli.workflows.sweep import Point
+lazy from hyptest_cli.report.plots.files import save_charts
 
 Record = Mapping[str, Any]
 
@@ -69,8 +70,6 @@ class SweepWriter:
         assert self.sweep
         format, fields = self.destination
         if plot:
-            from hyptest_cli.report.plots.files import save_charts
-
             save_charts(self.sweep.title, [chart_of(self.sweep, all_fields=bool(fields))], plot)
         if isinstance(format, PageFormat):
             format.write_page(page(self.sweep))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import Value, anywhere, is_array, negation
-from hyptest_cli.significance.definition import Faults, OwnInputs, TestDefinition
+from hyptest_cli.significance.definition import Faults, TestDefinition
 from hyptest_cli.significance.inputs import Inputs
 from hyptest_cli.significance.options import Choice, Number, Option
 
@@ -17,7 +17,9 @@ class RowError(InputError):
         self.row = row
 
 
-def checked(definition: TestDefinition[OwnInputs], inputs: OwnInputs) -> OwnInputs:
+def checked[OwnInputs: Inputs](
+    definition: TestDefinition[OwnInputs], inputs: OwnInputs
+) -> OwnInputs:
     """The inputs with each choice in its one spelling, once every number has passed its checks."""
     _refuse(inputs, _faults_of_sample(inputs, definition.summaries, inputs.n))
     _refuse(inputs, _faults_of_sample(inputs, definition.summaries2, inputs.n2))
@@ -27,7 +29,7 @@ def checked(definition: TestDefinition[OwnInputs], inputs: OwnInputs) -> OwnInpu
     return inputs
 
 
-def checked_options(inputs: OwnInputs, options: Sequence[Option]) -> OwnInputs:
+def checked_options[OwnInputs: Inputs](inputs: OwnInputs, options: Sequence[Option]) -> OwnInputs:
     """The same for some options, each taken alone."""
     _refuse(inputs, _out_of_range(inputs, options))
     choices = [option for option in options if isinstance(option, Choice)]
@@ -37,7 +39,9 @@ def checked_options(inputs: OwnInputs, options: Sequence[Option]) -> OwnInputs:
     )
 
 
-def require_summaries(definition: TestDefinition[OwnInputs], inputs: OwnInputs) -> None:
+def require_summaries[OwnInputs: Inputs](
+    definition: TestDefinition[OwnInputs], inputs: OwnInputs
+) -> None:
     """All of the first sample's summaries must be there, and all or none of the second's."""
     samples = {definition.name: definition.summaries}
     if any(inputs.is_given(summary.name) for summary in definition.summaries2):

@@ -1,7 +1,7 @@
 """What a significance test consists of, and how to add one."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any
 
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import Value, anywhere, quietly
@@ -9,12 +9,8 @@ from hyptest_cli.significance.frozen import Frozen
 from hyptest_cli.significance.inputs import CountInputs, GroupInputs, Inputs
 from hyptest_cli.significance.options import ALTERNATIVE, Number, Option
 from hyptest_cli.significance.result import TestResult, Untested
-
-if TYPE_CHECKING:  # a test that is only run does not import these
-    from hyptest_cli.significance.power.inputs import PowerInputs
-    from hyptest_cli.significance.power.model import PowerModel
-
-OwnInputs = TypeVar("OwnInputs", bound=Inputs)
+lazy from hyptest_cli.significance.power.inputs import PowerInputs
+lazy from hyptest_cli.significance.power.model import PowerModel
 
 # Pairs of a condition and what follows from it: a result, or the reason why there is none.
 Cases = Iterator[tuple[Value, Callable[[Any], TestResult] | str]]
@@ -36,7 +32,7 @@ class Wording(Frozen):
     std_error_remark: str = ""
 
 
-class TestDefinition(Frozen, Generic[OwnInputs]):
+class TestDefinition[OwnInputs: Inputs](Frozen):
     """All that hyptest knows of one test.
 
     Its command and flags, its keys in a spec and in the JSON schema, its columns in a batch, --by,
@@ -114,7 +110,7 @@ class TestDefinition(Frozen, Generic[OwnInputs]):
     wording: Callable[[OwnInputs], Wording]
     # Checks that span several options, made on what was typed or is in a batch, before `cases`.
     constraints: Callable[[OwnInputs], Faults] | None = None
-    power: "Callable[[PowerInputs], PowerModel] | None" = None  # for `hyptest power`
+    power: Callable[[PowerInputs], PowerModel] | None = None  # for `hyptest power`
 
     @property
     def sided(self) -> bool:

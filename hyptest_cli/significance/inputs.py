@@ -9,14 +9,13 @@ A summary that is None is absent: `n2` is None for one sample, and for pairs.
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
+lazy from fractions import Fraction
 
 from hyptest_cli.numerics.elementwise import Value, is_array
 from hyptest_cli.significance.frozen import Frozen
 from hyptest_cli.significance.options import TWO_SIDED, Option
-
-if TYPE_CHECKING:  # a z-test imports no numpy
-    from hyptest_cli.numerics.types import Bools, Floats, Ints
+lazy from hyptest_cli.numerics.types import Bools, Floats, Ints
 
 
 class Inputs(Frozen):
@@ -61,18 +60,16 @@ class Inputs(Frozen):
         """The option as typed, less its float, if the data keep such digits too. Otherwise 0."""
         if not self.has_residues:
             return 0.0
-        from fractions import Fraction  # slow to import
-
         try:
             return float(Fraction(self.typed.get(option.name, 0)) - Fraction(self.value_of(option)))
         except ValueError:  # an expression, which has no more digits than its float
             return 0.0
 
-    def with_data(self, data: "Inputs") -> Self:
+    def with_data(self, data: Inputs) -> Self:
         """These options, with the summaries that were made of raw data."""
         return self.replace(**vars(data))
 
-    def take(self, tests: "int | Ints | Bools") -> Self:
+    def take(self, tests: int | Ints | Bools) -> Self:
         """The inputs of some of many tests."""
         arrays = {name: value[tests] for name, value in vars(self).items() if is_array(value)}
         return self.replace(**arrays)
@@ -114,10 +111,10 @@ class RankInputs(Inputs):
 
     ELEMENTWISE = False
 
-    values: "Floats"
-    values2: "Floats | None" = None
-    errors: "Floats | None" = None  # how far rounding can have moved each, if more than a float's
-    errors2: "Floats | None" = None
+    values: Floats
+    values2: Floats | None = None
+    errors: Floats | None = None  # how far rounding can have moved each, if more than a float's
+    errors2: Floats | None = None
     origin: float = 0.0  # what was subtracted from every value, so as to keep its digits
 
 
@@ -125,12 +122,12 @@ class Groups(Frozen):
     """The groups of all the tests together. Each array has the shape (groups,); none is empty."""
 
     tests: int  # how many there are
-    test: "Ints"  # the one that each group belongs to
-    n: "Floats"
-    origin: "Floats"  # a group's mean is `origin + excess`, as in `MomentInputs`
-    excess: "Floats"
-    sd: "Floats"
-    rounding: "Floats"  # the sd that rounding alone could give it
+    test: Ints  # the one that each group belongs to
+    n: Floats
+    origin: Floats  # a group's mean is `origin + excess`, as in `MomentInputs`
+    excess: Floats
+    sd: Floats
+    rounding: Floats  # the sd that rounding alone could give it
     names: Sequence[tuple[int, str]] = ()  # of a single test: each place and name, in report order
 
 
@@ -146,7 +143,7 @@ class CountInputs(Inputs):
 
     ELEMENTWISE = False
 
-    counts: "Sequence[Sequence[float] | Floats]" = ()
+    counts: Sequence[Sequence[float] | Floats] = ()
     expected: Sequence[float] | None = None  # the null's share of each category of one variable
     row_names: Sequence[str] | None = None
     column_names: Sequence[str] | None = None

@@ -7,10 +7,15 @@ Python, because importing numpy and scipy would take several times as long as th
 
 from functools import cached_property
 
+lazy import numpy as np
+lazy from scipy.special import log_ndtr, ndtri, stdtrit
+
 from hyptest_cli.numerics.elementwise import Value, exp, is_array, log, log1p, where
 from hyptest_cli.numerics.special import normal
 from hyptest_cli.significance.options import GREATER, TWO_SIDED
 from hyptest_cli.significance.result import Curve, Ends, TestResult
+lazy from hyptest_cli.numerics.special import student
+lazy from hyptest_cli.numerics.special.student import log_density
 
 # Tuned: below this tail probability scipy's t quantile is not relied on, and hyptest's slower one
 # is called for each element.
@@ -22,13 +27,9 @@ _PLOT_BULK = 4.0
 def log_sf(x: Value, df: Value) -> Value:
     """log P(X > x) for x ≥ 0, of Student's t, or of the normal if `df` is None."""
     if df is not None:
-        from hyptest_cli.numerics.special import student
-
         return student.log_sf(x, df)
     if not is_array(x):
         return normal.log_sf(x)
-    from scipy.special import log_ndtr
-
     return log_ndtr(-x)
 
 
@@ -36,13 +37,8 @@ def isf(p: Value, df: Value) -> Value:
     """The x with P(X > x) = p, of Student's t, or of the normal if `df` is None."""
     if df is None and not is_array(p):
         return normal.isf(p)
-    from hyptest_cli.numerics.special import student
-
     if not is_array(p) and not is_array(df):
         return student.isf(p, df)
-    import numpy as np
-    from scipy.special import ndtri, stdtrit
-
     if df is None:
         return -ndtri(p)
     p, df = np.broadcast_arrays(p, df)
@@ -91,10 +87,6 @@ class Pivot(TestResult):
 
     def null_curve(self) -> Curve:
         """It runs past the critical value, and past the statistic unless that is far out."""
-        import numpy as np
-
-        from hyptest_cli.numerics.special.student import log_density
-
         reach = max(_PLOT_BULK, 1.3 * abs(self.quantile))
         reach = max(reach, min(1.15 * abs(self.statistic), 3 * reach))
         x = np.union1d(np.linspace(-_PLOT_BULK, _PLOT_BULK, 201), np.linspace(-reach, reach, 801))

@@ -1,10 +1,9 @@
 """The list of significance tests. A test's module is imported only when the test is asked for."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:  # every command reads this list, and most run no test
-    from hyptest_cli.significance.definition import TestDefinition
+lazy from hyptest_cli.significance.definition import TestDefinition
 
 # Each test's name, and the module that holds its DEFINITION, in the order of `hyptest --help`.
 TESTS = {
@@ -19,7 +18,7 @@ TESTS = {
 _MODULES = {**TESTS, "auctest": "hyptest_cli.significance.tests.auctest"}
 
 
-def definition_of(test: str) -> "TestDefinition[Any]":
+def definition_of(test: str) -> TestDefinition[Any]:
     return import_module(_MODULES[test]).DEFINITION
 
 

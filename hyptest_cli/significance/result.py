@@ -7,7 +7,7 @@ underflows. The costly fields are properties: asking for a p-value computes no i
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from hyptest_cli.gate import Gate, Gated
 from hyptest_cli.numerics.elementwise import Value, anywhere, exp, log, minimum, quietly, where
@@ -16,9 +16,7 @@ from hyptest_cli.significance.frozen import Frozen
 from hyptest_cli.significance.inputs import Inputs
 from hyptest_cli.significance.options import GREATER, LESS, TWO_SIDED
 from hyptest_cli.significance.record import FIELDS, PlainRecord, single
-
-if TYPE_CHECKING:  # a z-test imports no numpy
-    from hyptest_cli.numerics.types import Floats
+lazy from hyptest_cli.numerics.types import Floats
 
 # Tuned: a p-value within this relative distance of α is α. It allows for the rounding of a log and
 # an exponential, which would otherwise decide whether an exact p-value such as 1/20 rejects.
@@ -31,8 +29,8 @@ Remarks = Iterator[tuple[Value, str]]  # a condition, and a note for the tests t
 class Curve(Frozen):
     """A statistic's density under the null, or if discrete its probabilities, at ascending x."""
 
-    x: "Floats"
-    height: "Floats"
+    x: Floats
+    height: Floats
     discrete: bool = False
 
 

@@ -14,6 +14,9 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
+lazy import numpy as np
+lazy from scipy.special import ndtr, ndtri
+
 from hyptest_cli.numerics.elementwise import Value, as_float, is_array, maximum, minimum
 from hyptest_cli.numerics.special import normal
 
@@ -48,8 +51,6 @@ class Operation(NamedTuple):
         So 0 · inf and inf / inf have values, which are taken at the largest float. Any NaN that is
         left is a true error.
         """
-        import numpy as np  # already loaded by whoever made the array
-
         named = self.on_arrays
         function = getattr(np, named) if isinstance(named, str) else named
         with np.errstate(all="ignore"):
@@ -74,14 +75,10 @@ def _power(base: Value, exponent: Value) -> Value:
 
 
 def _to_db_of_array(x: Value) -> Value:
-    import numpy as np  # already loaded by whoever made the array
-
     return 10 * np.log10(x)
 
 
 def _q_of_array(x: Value) -> Value:
-    from scipy.special import ndtr  # slow to import
-
     return ndtr(-x)
 
 
@@ -94,8 +91,6 @@ def _q_inverse(p: Value) -> float:
 
 
 def _q_inverse_of_array(p: Value) -> Value:
-    from scipy.special import ndtri  # slow to import
-
     if ((p < 0) | (p > 1)).any():
         raise MeaninglessError(_QINV_DOMAIN)
     return -ndtri(p)

@@ -34,6 +34,8 @@ from hyptest_cli.spec.schema import (
     family_validator,
 )
 from hyptest_cli.spec.shares import check_limit, in_order, normalised
+lazy from hyptest_cli.distributions.vector_batch import VectorGaussianBatch, holds_array
+lazy from hyptest_cli.distributions.vector_gaussian import VectorGaussian
 
 MAX_FEATURES = 10_000
 MAX_COMPONENTS = 256
@@ -56,7 +58,7 @@ class DistributionReader:
         self.features: list[str] = []
         self.copies: dict[str, list[str]] = {}  # the names of each feature's columns
 
-    def at(self, parameters: Mapping[str, Value]) -> "DistributionReader":
+    def at(self, parameters: Mapping[str, Value]) -> DistributionReader:
         """A reader for other values of the parameters, which keeps this one's order."""
         reader = DistributionReader(parameters, self.is_noise)
         reader.outcomes, reader.features = self.outcomes, self.features
@@ -232,10 +234,6 @@ def _labels(table: dict[str, Any] | list[Any]) -> list[str]:
 
 def vector_gaussian(given: dict[str, Any]) -> Distribution:
     """A mean of one number is repeated to the length of the first parameter that is a list."""
-    # Imported here, to keep start-up light.
-    from hyptest_cli.distributions.vector_batch import VectorGaussianBatch, holds_array
-    from hyptest_cli.distributions.vector_gaussian import VectorGaussian
-
     if not isinstance(given["mean"], list):
         size = next(len(value) for value in given.values() if isinstance(value, list))
         given = given | {"mean": [given["mean"]] * size}

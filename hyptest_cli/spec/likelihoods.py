@@ -35,6 +35,7 @@ from hyptest_cli.spec.reuse import reused
 from hyptest_cli.spec.schema import check_number, check_point
 from hyptest_cli.spec.shares import SLACK, check_limit, check_rectangle, normalised
 from hyptest_cli.spec.validation import DIALECT
+lazy from hyptest_cli.data.likelihoods import read_likelihoods as read_file
 
 _COUNTS_HINT = "Divide by that, or give each state as {counts: [...]}."
 
@@ -63,9 +64,6 @@ def read_likelihoods(
     """The states of `likelihoods`. A file's path is relative to `folder`."""
     given = spec["likelihoods"]
     if isinstance(given, str):
-        # Imported here, so that a spec with no file loads no file reader.
-        from hyptest_cli.data.likelihoods import read_likelihoods as read_file
-
         path = str(folder / given)
         return reused(path, lambda: _from_file(*read_file(path, dialect_of(spec), evaluate_float)))
     if isinstance(given, list):

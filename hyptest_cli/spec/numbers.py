@@ -203,7 +203,7 @@ def plain_floats(texts: list[Any]) -> list[float] | None:
             if unusual or max(map(len, texts)) > _MOST_PLAIN_CHARACTERS
             else list(map(float, texts))
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +23,10 @@ from hyptest_cli.spec.numbers import Number
 from hyptest_cli.spec.parameters import Scope, parameters_of
 from hyptest_cli.spec.schema import check_problem
 from hyptest_cli.spec.shares import check_limit, check_rectangle, index_of
-
-if TYPE_CHECKING:
-    from hyptest_cli.spec.unknowns import Unknowns
+lazy from hyptest_cli.spec.observed import read_observation, read_rule, read_rule_on_statistic
+lazy from hyptest_cli.spec.scores import label_shares, read_scores
+lazy from hyptest_cli.spec.statistic import model_keys, read_statistic
+lazy from hyptest_cli.spec.unknowns import Unknowns
 
 MAX_SAMPLES = 10**12
 MIN_ALPHA = 1e-300
@@ -45,7 +46,7 @@ def problem_of(document: Document) -> Problem:
 
 
 def _checked(
-    document: Document, parameters: Mapping[str, Number], unknowns: "Unknowns | None" = None
+    document: Document, parameters: Mapping[str, Number], unknowns: Unknowns | None = None
 ) -> _Spec:
     content = {
         key: value
@@ -83,8 +84,6 @@ def read_problem(document: Document, parameters: Scope) -> Problem:
         document = with_signals(document, parameters)
     unknowns = None
     if parameters.unknown:
-        from hyptest_cli.spec.unknowns import Unknowns  # with the quadrature
-
         unknowns = Unknowns(document, parameters)
     spec = _checked(document, parameters, unknowns)
     if "weighted_costs" in spec:
@@ -121,8 +120,6 @@ def read_problem(document: Document, parameters: Scope) -> Problem:
         with under(key):
             optional[key] = costs.read_priors(spec[key], states)
     if observation_model and "statistic" in spec:
-        from hyptest_cli.spec.statistic import model_keys, read_statistic  # seldom needed
-
         with under("statistic"):
             if "scores" in spec:
                 raise InputError("the scores are already one. Leave this out.")
@@ -161,8 +158,6 @@ def _observation_model(
         raise InputError(f"{samples} is too few. Give 1 or more.", "samples")
     check_limit(samples, MAX_SAMPLES, "samples", "samples")
     if "scores" in spec:
-        from hyptest_cli.spec.scores import label_shares, read_scores
-
         states, data = read_scores(spec, folder)
         return states, data.observation_model(), label_shares(data)
     if "likelihoods" in spec:
@@ -229,8 +224,6 @@ def _to_judge(
     decisions: list[str],
     parameters: Mapping[str, Number],
 ) -> _Spec:
-    from hyptest_cli.spec.observed import read_observation, read_rule, read_rule_on_statistic
-
     found: _Spec = {}
     if "observed" in spec:
         with under("observed"):

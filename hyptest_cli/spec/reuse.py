@@ -3,9 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 _kept: ContextVar[dict[Hashable, Any] | None] = ContextVar("kept", default=None)
 
@@ -20,7 +18,7 @@ def reusing() -> Iterator[None]:
         _kept.set(outer)
 
 
-def reused(key: Hashable, read: Callable[[], Value]) -> Value:
+def reused[Value](key: Hashable, read: Callable[[], Value]) -> Value:
     """What `read` gives; inside `reusing`, what it first gave for this key."""
     if (kept := _kept.get()) is None:
         return read()

@@ -244,7 +244,7 @@ def _applied(name: str, operation: Operation, *operands: _Part) -> _Part:
 def _exactly(name: str, operation: Operation, operands: Sequence[Any]) -> Number:
     try:
         return operation.apply(*operands)
-    except (ArithmeticError, ValueError, MeaninglessError):
+    except ArithmeticError, ValueError, MeaninglessError:
         shown = " and ".join(f"{float(operand):g}" for operand in operands)
         raise InputError(f"{quoted(name)} of {shown} is not a finite number.") from None
 

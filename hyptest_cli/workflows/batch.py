@@ -144,7 +144,7 @@ def _sets_of_rows(block: Block, columns: Columns) -> Iterator[tuple[Ints, dict[O
         sets = np.unique(sets * len(block) + codes, return_inverse=True)[1]
     order = sets.argsort(kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(sets[order])) + 1):
-        cells = {option: block.cell(rows[0], place) for option, place in of_text.items()}
+        cells = {option: block.cell(int(rows[0]), place) for option, place in of_text.items()}
         yield rows, {option: cell for option, cell in cells.items() if cell}
 
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.numerics.search.first_crossing import crossings, least_whole
@@ -24,9 +24,7 @@ from hyptest_cli.spec.overrides import override
 from hyptest_cli.spec.reuse import reusing
 from hyptest_cli.workflows.solve import records_of
 from hyptest_cli.workflows.sweep import check_names, shown, solved_at
-
-if TYPE_CHECKING:  # with numpy, which a search on a test's spec does without
-    from hyptest_cli.decision.result.solution import Solution
+lazy from hyptest_cli.decision.result.solution import Solution
 
 # With more samples: +1 where a field tends to rise, −1 where it tends to fall.
 _TRENDS = dict.fromkeys(["p_detection", "power"], 1) | dict.fromkeys(
@@ -98,7 +96,7 @@ class _Search:
             records_of(result)[0].get(self.field.split(".")[0])  # so that a failure names x
             return result
 
-    def solution(self, x: Number) -> "Solution | None":
+    def solution(self, x: Number) -> Solution | None:
         """None if the spec is not of a decision problem."""
         result = self.solve(x)
         return result if result.KIND == "solution" else None

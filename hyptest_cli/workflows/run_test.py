@@ -3,36 +3,27 @@
 A single test from summaries needs no numpy, so all that does is imported only when it is reached.
 """
 
-from typing import TYPE_CHECKING
-
 from hyptest_cli.significance.checks import checked_options
 from hyptest_cli.significance.registry import definition_of
 from hyptest_cli.significance.result import TestResult
 from hyptest_cli.spec.requests import TestRequest
+lazy from hyptest_cli.significance.power.analysis import PowerAnalysis, analyse_power
+lazy from hyptest_cli.significance.power.inputs import POWER_OPTIONS, PowerInputs
+lazy from hyptest_cli.workflows.batch import run_batch
+lazy from hyptest_cli.workflows.many_tests import ManyTests
+lazy from hyptest_cli.workflows.raw_tests import run_on_raw_data
 
-if TYPE_CHECKING:
-    from hyptest_cli.significance.power.analysis import PowerAnalysis
-    from hyptest_cli.significance.power.inputs import PowerInputs
-    from hyptest_cli.workflows.many_tests import ManyTests
 
-
-def run(request: TestRequest) -> "TestResult | ManyTests":
+def run(request: TestRequest) -> TestResult | ManyTests:
     if request.batch:
-        from hyptest_cli.workflows.batch import run_batch
-
         return run_batch(request, request.batch)
     if request.source:
-        from hyptest_cli.workflows.raw_tests import run_on_raw_data
-
         return run_on_raw_data(request, request.source)
     return request.definition.run(request.inputs)
 
 
-def run_power(inputs: "PowerInputs") -> "PowerAnalysis":
+def run_power(inputs: PowerInputs) -> PowerAnalysis:
     """`inputs.test` must be one of the tests that have a power function."""
-    from hyptest_cli.significance.power.analysis import analyse_power
-    from hyptest_cli.significance.power.inputs import POWER_OPTIONS
-
     model_for = definition_of(inputs.test).power
     assert model_for is not None
     return analyse_power(model_for(checked_options(inputs, POWER_OPTIONS)))

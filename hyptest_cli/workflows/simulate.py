@@ -18,6 +18,8 @@ from hyptest_cli.spec.document import Document
 from hyptest_cli.spec.problem import problem_of
 from hyptest_cli.workflows.documents import without
 from hyptest_cli.workflows.problem import Tell, bare_problem
+lazy from hyptest_cli.decision.statistic.solution import StatisticSolution
+lazy from hyptest_cli.distributions.statistic import IrreducibleError
 
 _OWN_RULE = "The trials are decided by the spec's 'rule'."
 
@@ -31,9 +33,6 @@ def check(document: Document, trials: int | None, seed: int, tell: Tell) -> Simu
 
 def _check_rule(problem: Problem, trials: int | None, seed: int) -> Simulation:
     """The spec's own thresholds on its statistic, whose distribution need not be known."""
-    from hyptest_cli.decision.statistic.solution import StatisticSolution  # seldom needed
-    from hyptest_cli.distributions.statistic import IrreducibleError
-
     try:
         solution = solve(problem)
         assert isinstance(solution, StatisticSolution)

@@ -6,6 +6,10 @@ from typing import Any
 from hyptest_cli.result import ManyResults
 from hyptest_cli.spec.document import Document
 from hyptest_cli.spec.parameters import parameters_of
+lazy from hyptest_cli.spec.requests import TestRequest
+lazy from hyptest_cli.spec.significance import read_test
+lazy from hyptest_cli.workflows.problem import solve_problem
+lazy from hyptest_cli.workflows.run_test import run, run_power
 
 
 def records_of(result: Any) -> Sequence[Mapping[str, Any]]:
@@ -14,11 +18,6 @@ def records_of(result: Any) -> Sequence[Mapping[str, Any]]:
 
 
 def _solve_test(document: Document) -> Any:
-    # Imported here, as is a decision problem below: neither kind should pay for the other.
-    from hyptest_cli.spec.requests import TestRequest
-    from hyptest_cli.spec.significance import read_test
-    from hyptest_cli.workflows.run_test import run, run_power
-
     request = read_test(document, parameters_of(document))
     if not isinstance(request, TestRequest):
         return run_power(request)
@@ -32,8 +31,6 @@ def solve_document(document: Document) -> Any:
     with document.locating():
         if "test" in document.content:
             return _solve_test(document)
-        from hyptest_cli.workflows.problem import solve_problem
-
         return solve_problem(document, parameters_of(document))
 
 

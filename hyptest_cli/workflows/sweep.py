@@ -15,6 +15,7 @@ from hyptest_cli.spec.overrides import override
 from hyptest_cli.spec.reuse import reusing
 from hyptest_cli.workflows.documents import without
 from hyptest_cli.workflows.solve import solve_document
+lazy from hyptest_cli.spec.significance import number_keys
 
 MAX_POINTS = 100_000
 
@@ -31,8 +32,6 @@ def check_names(document: Document, names: Sequence[str]) -> None:
     parameters = content.get("parameters")
     known = list(parameters) if isinstance(parameters, dict) else []
     if "test" in content:
-        from hyptest_cli.spec.significance import number_keys
-
         known += sorted(number_keys(document), key=lambda key: key not in content)
     else:
         known += ["alpha", "samples"]

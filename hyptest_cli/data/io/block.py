@@ -8,7 +8,7 @@ use can hold anything. `Block` keeps its cells in Python's lists, and defines th
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any, Final, Literal, Self, TypeVar
+from typing import Any, Final, Literal, Self
 
 import numpy as np
 
@@ -31,13 +31,12 @@ MISSING: Final = "missing"
 
 StoredColumn = Any  # a list of str in a Block, and a polars Series in a FrameBlock
 NumberedRow = tuple[int, Sequence[str]]  # a row's line, and its cells
-Item = TypeVar("Item")
 
 
 class Origin:
     """What the blocks of one table share. `unit` is what errors count: "line", "row" or "item"."""
 
-    head: "Block"  # the first rows, which are the same however the later ones arrive
+    head: Block  # the first rows, which are the same however the later ones arrive
 
     def __init__(self, source: str, names: list[str], numerals: Numerals, unit: str) -> None:
         self.source, self.names, self.numerals, self.unit = source, names, numerals, unit
@@ -232,7 +231,7 @@ def block_of(origin: Origin, rows: Sequence[NumberedRow], raw: RawChunk | None =
     return Block(origin, columns or [[] for _ in origin.names], [line for line, _ in rows], raw)
 
 
-def until_refusal(items: Iterable[Item]) -> tuple[list[Item], InputError | None]:
+def until_refusal[Item](items: Iterable[Item]) -> tuple[list[Item], InputError | None]:
     """The items that come before an error, and that error if there is one."""
     accepted: list[Item] = []
     try:

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
+lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from hyptest_cli.data.io.splitting import LINE_FEED, RawChunk, unfinished_row
 from hyptest_cli.data.io.table import Table
 from hyptest_cli.data.io.text import RewindableText
 from hyptest_cli.errors import InputError
+lazy from hyptest_cli.data.io.regular import parse_regular
 
 # Tuned: Python reads this much in less time than polars takes to import.
 SMALL_BYTES = 400_000
@@ -131,11 +133,8 @@ class DelimitedTable(Table):
         self, chunks: Iterable[_Chunk], numbers: Collection[int], labels: Collection[int]
     ) -> Iterator[_Chunk]:
         """Parse on other threads. Before a pipe waits, every chunk in flight is delivered."""
+
         # Imported late: a small input needs neither threads nor polars.
-        from concurrent.futures import Future, ThreadPoolExecutor
-
-        from hyptest_cli.data.io.regular import parse_regular
-
         def parse(chunk: _Chunk) -> _Chunk:
             if len(chunk.data) < _TINY_BYTES:
                 return chunk

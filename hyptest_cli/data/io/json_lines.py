@@ -124,7 +124,7 @@ class JsonLinesTable(_ObjectTable):
         try:
             text = chunk.decode()
             first = _DECODER.raw_decode(text)[0]
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         if not (isinstance(first, dict) and list(first) == keys):
             return None
@@ -153,7 +153,7 @@ def _objects_of_lines(chunk: bytes, source: str, first_line: int) -> Iterator[Nu
             continue
         try:
             value, end = _DECODER.raw_decode(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             value, end = None, 0
         if end < len(text) or not isinstance(value, dict):
             message = f"{quoted(text)} is not a JSON object. Write one whole object on each line."

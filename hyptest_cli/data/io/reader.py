@@ -28,6 +28,7 @@ from hyptest_cli.data.io.source import Chunks, Peeked, opened, source_name
 from hyptest_cli.data.io.table import Table
 from hyptest_cli.data.io.text import RewindableText
 from hyptest_cli.errors import InputError
+lazy from hyptest_cli.data.io.parquet import ParquetTable, seekable
 
 _NO_HINTS = Hints()
 
@@ -57,8 +58,6 @@ def _table_by_format(
     if stream.start.startswith(PARQUET):
         if fault := polars_import_error():
             raise InputError(f"Parquet needs polars, which says: {fault}", where=source)
-        from hyptest_cli.data.io.parquet import ParquetTable, seekable  # imports polars
-
         return ParquetTable(seekable(path, stream, stack), source, Numerals(decimal, missing))
     text = RewindableText(Chunks(file, stream, source, dialect.encoding, hints.line_by_line))
     bracket = _opening_bracket(text) if delimiter is None else None

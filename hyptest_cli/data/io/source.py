@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedReader
 from typing import IO, cast
+lazy import gzip
+lazy import zlib
 
 from hyptest_cli.data.io.signatures import (
     GZIP,
@@ -48,7 +50,7 @@ def source_name(path: str) -> str:
 def check_encoding(encoding: str | None) -> None:
     try:
         "".encode(encoding or "utf-8")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         message = f"{quoted(encoding)} is not a known encoding. Try cp1252 or utf-16."
         raise InputError(message, "encoding") from None
 
@@ -119,9 +121,6 @@ def _widen_pipe(file: BufferedReader) -> None:
 
 
 def _unzipped(stream: Peeked, name: str) -> Peeked:
-    import gzip  # late, to keep start-up light
-    import zlib
-
     unzipped = gzip.GzipFile(fileobj=cast(IO[bytes], stream), mode="rb")  # it only calls `read`
 
     def read1(size: int) -> bytes:

@@ -1,8 +1,9 @@
 """A solved problem's rule, applied to observations or to a classifier's probabilities."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.decision.problem import Problem
 from hyptest_cli.decision.result.posterior import Evidence, posteriors
@@ -11,9 +12,6 @@ from hyptest_cli.decision.ties import break_ties
 from hyptest_cli.decision.weights import Weights
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.types import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 MAX_VALUES = 10_000_000  # samples × parts in one observation
 # Derived: probabilities rounded to two places miss a sum of 1 by up to this much each. In all,

@@ -203,7 +203,8 @@ def _changes(search: ThresholdSearch, draws: Draws) -> _Changes:
         saved, added = second[now, rows] - second[:, rows], first[:, rows] - first[now, rows]
         slopes = np.where(saved > 0, saved / np.maximum(added, 0.0), 0.0)
         following, steepest = slopes.argmax(axis=0), slopes.max(axis=0)
-        rows, now, following, steepest = (a[steepest > 0] for a in (rows, now, following, steepest))
+        gains = steepest > 0
+        rows, now, following, steepest = rows[gains], now[gains], following[gains], steepest[gains]
         steps = (losses(rows, following) - losses(rows, now)) * [[1], [-1]]
         t = np.fmax(np.log(steepest) + second_unit[rows] - first_unit[rows], -np.inf)
         found.append((t, steps, draws.batches[rows]))

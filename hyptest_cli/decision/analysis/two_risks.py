@@ -5,7 +5,7 @@ set of draws, or along the thresholds of the user's statistic.
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,9 +23,7 @@ from hyptest_cli.numerics.logspace import log_sum
 from hyptest_cli.numerics.tolerances import TINY
 from hyptest_cli.numerics.types import Floats
 from hyptest_cli.progress import progress
-
-if TYPE_CHECKING:
-    from hyptest_cli.decision.analysis.sampled_frontier import SampledFrontier
+lazy from hyptest_cli.decision.analysis.sampled_frontier import SampledFrontier
 
 # Tuned: the tails are followed down to this share of the loss at which the two are equal, and at
 # least down to this probability.
@@ -99,9 +97,7 @@ class TwoRisks:
 
 class _SampledRisks(TwoRisks):
     @cached_property
-    def sampled(self) -> "SampledFrontier":
-        from hyptest_cli.decision.analysis.sampled_frontier import SampledFrontier  # with scipy
-
+    def sampled(self) -> SampledFrontier:
         return SampledFrontier(self.search)
 
     def minimax(self) -> Minimax:

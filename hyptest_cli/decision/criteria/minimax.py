@@ -23,6 +23,8 @@ from hyptest_cli.decision.problem import Problem
 from hyptest_cli.errors import ComputationError
 from hyptest_cli.numerics.logspace import log_difference, log_sum
 from hyptest_cli.numerics.types import Bools, Floats
+lazy from hyptest_cli.decision.criteria.sampled import on_draws
+lazy from hyptest_cli.decision.criteria.search.mixture import optimal_mixture
 
 # Tuned: in accuracies of the model. Each of the two risks has its own error, and so has the search.
 _SADDLE_SLACK = 10
@@ -50,7 +52,7 @@ class _LargestRisk(Objective):
 
     def columns(self, rules: Sequence[Rule], reference: Rule) -> Columns:
         largest = self.log_risks(self.losses(reference), 0.0).max()
-        log_unit = max(largest, np.log(_LEAST_UNIT * self.gaps.max()))
+        log_unit = float(max(largest, np.log(_LEAST_UNIT * self.gaps.max())))
         log_unit = log_unit if log_unit > -np.inf else 0.0
         losses = np.array([self.losses(rule) for rule in rules])
         risks = np.exp(losses - log_unit) - np.exp(np.log(self.gaps) - log_unit)
@@ -65,8 +67,6 @@ def minimax(problem: Problem, model: Model) -> Design:
     least = problem.costs.min(axis=0)
     objective = _LargestRisk(problem.weights.costs, (least.max() - least).astype(float))
     if model.must_sample(objective.costs):
-        from hyptest_cli.decision.criteria.sampled import on_draws  # with scipy
-
         return on_draws(minimax, problem, model, objective.costs)
     search = _two_states if len(problem.states) == 2 else _many_states
     design = search(model, objective)
@@ -89,8 +89,6 @@ def _many_states(model: Model, objective: _LargestRisk) -> Design:
     equal = np.zeros(len(objective.gaps))
     if not model.discrete and (design := equalize(objective, model, equal)):
         return design
-    from hyptest_cli.decision.criteria.search.mixture import optimal_mixture  # with HiGHS
-
     return optimal_mixture(objective, model, [objective.best_rule(model, equal)[0]], equal)
 
 

@@ -35,6 +35,8 @@ from hyptest_cli.decision.weights import DeferredWeights, Weights, ratio_test
 from hyptest_cli.errors import ComputationError, InputError
 from hyptest_cli.numerics.logspace import log_complement, log_sum
 from hyptest_cli.numerics.types import Bools, Floats
+lazy from hyptest_cli.decision.criteria.sampled import on_draws
+lazy from hyptest_cli.decision.criteria.search.mixture import optimal_mixture
 
 _MOST_ATTEMPTS = (
     4  # Tuned: each gives up twice the excess of the last, and one is nearly always enough
@@ -122,8 +124,6 @@ def neyman_pearson(problem: Problem, model: Model) -> Design:
     for _ in range(_MOST_ATTEMPTS):
         objective = _Detection(problem, model, limit)
         if model.must_sample(objective.costs):
-            from hyptest_cli.decision.criteria.sampled import on_draws  # with scipy
-
             return on_draws(neyman_pearson, problem, model, objective.costs)
         design = _by_quantile(problem, objective) or _by_search(objective)
         excess = objective.excess(design.rule) + math.log(limit / problem.alpha)
@@ -209,8 +209,6 @@ def _by_search(objective: _Detection) -> Design:
 
 def _by_column_generation(objective: _Detection, designs: dict[int, Design], never: Rule) -> Design:
     """Start from some null states' own tests, and `never`, which has no false alarms."""
-    from hyptest_cli.decision.criteria.search.mixture import optimal_mixture  # with HiGHS
-
     own = {
         state: design.weights.log_priors[state]
         - log_sum(design.weights.log_priors[~objective.in_null])

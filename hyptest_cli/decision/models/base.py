@@ -32,7 +32,7 @@ class Model(ABC):
     sample_on_failure = False  # whether importance sampling may succeed where this model cannot
 
     @abstractmethod
-    def partition(self, weights: Weights) -> "Partition": ...
+    def partition(self, weights: Weights) -> Partition: ...
 
     @abstractmethod
     def method(self, costs: Floats) -> str:

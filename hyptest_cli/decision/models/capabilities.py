@@ -128,7 +128,7 @@ class Fitted(Model):
         """The rule whose false alarm on new data is at most α on average, and its log τ."""
 
     @abstractmethod
-    def folds(self, count: int) -> Iterator["Fitted"]:
+    def folds(self, count: int) -> Iterator[Fitted]:
         """Models of all the data but one part, for each of `count` parts. The same on every run."""
 
     @abstractmethod

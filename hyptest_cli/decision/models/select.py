@@ -11,7 +11,7 @@ than the other models, and scipy with them, take to import.
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
@@ -32,11 +32,37 @@ from hyptest_cli.distributions.compound.base import Dependent, known_names, link
 from hyptest_cli.distributions.independent import Independent
 from hyptest_cli.distributions.scalar import Scalar
 from hyptest_cli.errors import InputError
-
-if TYPE_CHECKING:
-    from hyptest_cli.decision.models.importance.draws import SamplingModel
-    from hyptest_cli.decision.models.scalar.model import ScalarModel
-    from hyptest_cli.distributions.vector_gaussian import VectorGaussian
+lazy from hyptest_cli.decision.models.drawn.sampled import MarginalSamplingModel
+lazy from hyptest_cli.decision.models.drawn.select import on_statistic, with_known
+lazy from hyptest_cli.decision.models.finite.likely import likely_outcomes
+lazy from hyptest_cli.decision.models.gaussian.conic import ConicModel
+lazy from hyptest_cli.decision.models.gaussian.curved import (
+    of_one_covariance,
+    of_several_covariances,
+)
+lazy from hyptest_cli.decision.models.gaussian.means import (
+    WIDEST,
+    along_a_line,
+    in_the_plane,
+    planar_differences,
+    whitened_means,
+)
+lazy from hyptest_cli.decision.models.gaussian.polygon import PolygonModel
+lazy from hyptest_cli.decision.models.gaussian.polytope import PolytopeModel
+lazy from hyptest_cli.decision.models.importance.draws import SamplingModel
+lazy from hyptest_cli.decision.models.importance.model import ImportanceSamplingModel
+lazy from hyptest_cli.decision.models.llr.gaussian import GaussianLogRatio
+lazy from hyptest_cli.decision.models.llr.model import LogRatioModel, SufficientLogRatio
+lazy from hyptest_cli.decision.models.llr.sum import ratio_sum
+lazy from hyptest_cli.decision.models.scalar.model import ScalarModel
+lazy from hyptest_cli.decision.models.scores.model import ScoresModel
+lazy from hyptest_cli.distributions.families.gaussian import Gaussian
+lazy from hyptest_cli.distributions.sufficient import sufficient_statistic
+lazy from hyptest_cli.distributions.vector_gaussian import (
+    VectorGaussian,
+    as_gaussians,
+    share_covariance,
+)
 
 # Tuned: the memory and time that a list of outcomes may take, as its number of entries.
 MAX_ENUMERATED_CELLS = 10_000_000
@@ -63,10 +89,8 @@ def select_model(observation_model: ObservationModel | None, states: int, null: 
     return sampled_model(observation_model)
 
 
-def sampler_of(model: Model) -> "SamplingModel":
+def sampler_of(model: Model) -> SamplingModel:
     """The model itself if it can hand over its draws, or else one that can."""
-    from hyptest_cli.decision.models.importance.draws import SamplingModel
-
     if (states := len(model.observation_model.distributions)) > _MOST_SEARCHED_STATES:
         raise InputError(
             "this model is sampled, so minimax, neyman-pearson and the curves take at most "
@@ -75,14 +99,10 @@ def sampler_of(model: Model) -> "SamplingModel":
     return model if isinstance(model, SamplingModel) else sampled_model(model.observation_model)
 
 
-def sampled_model(observation_model: ObservationModel) -> "SamplingModel":
+def sampled_model(observation_model: ObservationModel) -> SamplingModel:
     """Sampling, which applies to every problem."""
     if _needs_averaging(observation_model):
-        from hyptest_cli.decision.models.drawn.sampled import MarginalSamplingModel
-
         return MarginalSamplingModel(observation_model)
-    from hyptest_cli.decision.models.importance.model import ImportanceSamplingModel
-
     return ImportanceSamplingModel(observation_model)
 
 
@@ -91,8 +111,6 @@ def _scores(observed: ObservationModel, null: int) -> Model | None:
     first = observed.distributions[0]
     if not isinstance(first, PooledScores):
         return None
-    from hyptest_cli.decision.models.scores.model import ScoresModel
-
     return ScoresModel(first.data)
 
 
@@ -100,8 +118,6 @@ def _known_parameters(observed: ObservationModel, null: int) -> Model | None:
     """Parameters that are drawn and seen, for each value of which there is a problem to solve."""
     if not known_names(observed.distributions[0]):
         return None
-    from hyptest_cli.decision.models.drawn.select import with_known
-
     states = len(observed.distributions)
     return with_known(observed, lambda given: select_model(given, states, null))
 
@@ -110,8 +126,6 @@ def _hidden_parameters(observed: ObservationModel, null: int) -> Model | None:
     """A hidden parameter that several samples or components share."""
     if not _needs_averaging(observed):
         return None
-    from hyptest_cli.decision.models.drawn.select import on_statistic
-
     model = on_statistic(observed)
     return _stated_on_ratio(model, null) if model else sampled_model(observed)
 
@@ -142,8 +156,6 @@ def _one_number(observed: ObservationModel, null: int) -> Model | None:
     """One draw of one number."""
     if observed.samples > 1 or not isinstance(observed.distributions[0], Scalar):
         return None
-    from hyptest_cli.decision.models.scalar.model import ScalarModel
-
     return ScalarModel(observed, cast(Sequence[Scalar], observed.distributions))
 
 
@@ -151,24 +163,18 @@ def _sufficient_statistic(observed: ObservationModel, null: int) -> Model | None
     """Several draws that one number of known distribution can replace."""
     if not isinstance(observed.distributions[0], Scalar | Categorical):
         return None
-    from hyptest_cli.distributions.sufficient import sufficient_statistic
-
     sufficient = sufficient_statistic(observed.distributions, observed.samples)
     if sufficient is None:
         return None
-    from hyptest_cli.decision.models.scalar.model import ScalarModel
-
     model = ScalarModel(observed, sufficient.distributions, sufficient.name, sufficient.of)
     return _stated_on_ratio(model, null)
 
 
-def _stated_on_ratio(model: "ScalarModel", null: int) -> Model:
+def _stated_on_ratio(model: ScalarModel, null: int) -> Model:
     """Between two states a rule is stated on the likelihood ratio, unless on the mean or sum."""
     observed = model.observation_model
     if len(observed.distributions) != 2 or model.statistic_name in ("mean", "sum"):
         return model
-    from hyptest_cli.decision.models.llr.model import LogRatioModel, SufficientLogRatio
-
     return LogRatioModel(observed, SufficientLogRatio(model, null), null)
 
 
@@ -176,9 +182,6 @@ def _two_gaussians(observed: ObservationModel, null: int) -> Model | None:
     """Two Gaussians, of any dimension and number of samples."""
     if len(observed.distributions) != 2 or not _gaussians(observed):
         return None
-    from hyptest_cli.decision.models.llr.gaussian import GaussianLogRatio
-    from hyptest_cli.decision.models.llr.model import LogRatioModel
-
     return LogRatioModel(observed, GaussianLogRatio(_null_first(observed, null)), null)
 
 
@@ -187,8 +190,6 @@ def _one_component_gaussians(observed: ObservationModel, null: int) -> Model | N
     gaussians = _gaussians(observed, shared_covariance=observed.samples > 1)
     if not gaussians or gaussians[0].shape != (1,):
         return None
-    from hyptest_cli.distributions.families.gaussian import Gaussian
-
     root = math.sqrt(observed.samples)
     means = [Gaussian(mean=dist.mean[0], sd=dist.covariance.sd[0] / root) for dist in gaussians]
     return _on_the_mean(observed, means)
@@ -203,22 +204,13 @@ def _polygons(observed: ObservationModel, null: int) -> Model | None:
     gaussians = _gaussians(observed, shared_covariance=True)
     if not gaussians:
         return None
-    from hyptest_cli.decision.models.gaussian.means import (
-        along_a_line,
-        in_the_plane,
-        planar_differences,
-    )
-
     differences = planar_differences(gaussians, observed.samples)
     if differences is None:
         return None
-    from hyptest_cli.decision.models.gaussian.polygon import PolygonModel
 
     def fallback() -> Model:
         if positions := along_a_line(differences):
             return _on_the_mean(observed, positions)
-        from hyptest_cli.decision.models.gaussian.curved import of_one_covariance
-
         means = in_the_plane(differences)
         return sampled_model(observed) if means is None else of_one_covariance(observed, means)
 
@@ -230,11 +222,8 @@ def _conics(observed: ObservationModel, null: int) -> Model | None:
     gaussians = _gaussians(observed)
     if not gaussians or observed.samples > 1 or gaussians[0].shape != (2,):
         return None
-    from hyptest_cli.decision.models.gaussian.conic import ConicModel
 
     def fallback() -> Model:
-        from hyptest_cli.decision.models.gaussian.curved import of_several_covariances
-
         return of_several_covariances(observed, gaussians) or sampled_model(observed)
 
     return ConicModel(observed, gaussians, fallback)
@@ -248,9 +237,6 @@ def _sum_of_log_ratios(observed: ObservationModel, null: int) -> Model | None:
     has_features = isinstance(first, Independent)
     if has_features != isinstance(second, Independent) or (first.shape and not has_features):
         return None
-    from hyptest_cli.decision.models.llr.model import LogRatioModel
-    from hyptest_cli.decision.models.llr.sum import ratio_sum
-
     return LogRatioModel(observed, ratio_sum(_null_first(observed, null)), null)
 
 
@@ -265,8 +251,6 @@ def _counts(observed: ObservationModel, null: int) -> Model | None:
 
 def _likely_counts(observed: ObservationModel, null: int) -> Model | None:
     """Several counts, as features or as draws, whose likely outcomes are few enough to list."""
-    from hyptest_cli.decision.models.finite.likely import likely_outcomes
-
     return likely_outcomes(observed)
 
 
@@ -275,13 +259,9 @@ def _polytopes(observed: ObservationModel, null: int) -> Model | None:
     gaussians = _gaussians(observed, shared_covariance=True)
     if not gaussians or len(gaussians) <= _FEW_STATES:
         return None
-    from hyptest_cli.decision.models.gaussian.means import WIDEST, whitened_means
-
     means = whitened_means(gaussians, observed.samples)
     if not np.abs(means).max() < WIDEST:
         return None
-    from hyptest_cli.decision.models.gaussian.polytope import PolytopeModel
-
     return PolytopeModel(observed, gaussians, lambda: sampled_model(observed), means)
 
 
@@ -313,10 +293,8 @@ def _needs_averaging(observed: ObservationModel) -> bool:
 
 def _gaussians(
     observed: ObservationModel, shared_covariance: bool = False
-) -> "list[VectorGaussian] | None":
+) -> list[VectorGaussian] | None:
     """The states as Gaussian vectors, if all are Gaussian and, if so asked, have one covariance."""
-    from hyptest_cli.distributions.vector_gaussian import as_gaussians, share_covariance
-
     gaussians = as_gaussians(observed.distributions)
     if gaussians and shared_covariance and not share_covariance(gaussians):
         return None
@@ -329,8 +307,6 @@ def _on_the_mean(observed: ObservationModel, distributions: Sequence[Scalar]) ->
     Its own rules can read only vectors of one component. For longer ones it serves as a fallback,
     of which only the probabilities are used.
     """
-    from hyptest_cli.decision.models.scalar.model import ScalarModel
-
     name = "y" if observed.samples == 1 else "mean"
     return ScalarModel(observed, distributions, name, lambda y: y.reshape(len(y), -1).mean(axis=1))
 

@@ -65,8 +65,8 @@ class _CountPositions(Positions):
         likely = np.flatnonzero(log_largest > LOG_UNDERFLOW)
         self._log_likelihoods = grid.points.log_likelihoods[likely]
         # The grid has gaps, so the range goes on to its next point at each end.
-        self.first = int(counts[max(likely[0] - 1, 0)])
-        self.last = int(counts[min(likely[-1] + 1, len(counts) - 1)]) + 1
+        self.first = int(counts[max(int(likely[0]) - 1, 0)])
+        self.last = int(counts[min(int(likely[-1]) + 1, len(counts) - 1)]) + 1
 
     def position_of(self, cut: float) -> int:
         return min(max(int(cut), self.first), self.last)

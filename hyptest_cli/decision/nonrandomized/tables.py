@@ -26,6 +26,7 @@ from hyptest_cli.decision.nonrandomized.ranking import ROUNDING, Ranking
 from hyptest_cli.numerics.tolerances import HUGE, TINY
 from hyptest_cli.numerics.types import Floats, Ints
 from hyptest_cli.progress import progress
+lazy from hyptest_cli.numerics.highs import minimax_assignment
 
 # Tuned: each of these trades time against the chance of a better rule.
 _MOST_OUTCOMES = 20  # in a table whose rules are all searched
@@ -133,8 +134,6 @@ class _BranchAndBound:
 
     def run_integer_programme(self) -> bool:
         """Only for minimax, which limits no loss. False if the optimum was not proven."""
-        from hyptest_cli.numerics.highs import minimax_assignment  # HiGHS is slow to import
-
         unit = float((self.best_losses - self.start).max()) or 1.0
         choices, is_proven = minimax_assignment(self.start / unit, self.added / unit)
         self._keep_best(self._losses_of(choices)[None], choices[None])

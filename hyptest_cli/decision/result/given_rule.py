@@ -25,6 +25,8 @@ from hyptest_cli.distributions.compound.base import known_names
 from hyptest_cli.errors import InputError, listed
 from hyptest_cli.numerics.logspace import log_product
 from hyptest_cli.numerics.types import Floats
+lazy from hyptest_cli.decision.result.sample_sum import has_sum, sum_masses
+lazy from hyptest_cli.distributions.compound.marginal import with_nothing_known
 
 
 class JudgedRule(NamedTuple):
@@ -50,8 +52,6 @@ def judge_given_rule(problem: Problem, model: Model) -> JudgedRule:
         rule := model.threshold_rule(statistic or model.statistic_name, thresholds, choice)
     ):
         return JudgedRule(rule)
-    from hyptest_cli.decision.result.sample_sum import has_sum  # with all of the convolution
-
     is_summable = all(map(has_sum, problem.observation_model.distributions))
     if statistic in ("mean", "sum") and is_summable:
         return _on_sum(problem.observation_model, statistic, thresholds, choice)
@@ -68,8 +68,6 @@ def judge_given_rule(problem: Problem, model: Model) -> JudgedRule:
 
 def _without_known(problem: Problem) -> JudgedRule:
     """A rule that reads only the observation fares as if the known parameters were hidden."""
-    from hyptest_cli.distributions.compound.marginal import with_nothing_known
-
     assert problem.observation_model
     distributions, samples = problem.observation_model
     observed = ObservationModel([with_nothing_known(d, samples) for d in distributions], samples)
@@ -80,8 +78,6 @@ def _without_known(problem: Problem) -> JudgedRule:
 def _on_sum(
     observed: ObservationModel, statistic: str, thresholds: Sequence[Number], choice: Floats
 ) -> JudgedRule:
-    from hyptest_cli.decision.result.sample_sum import sum_masses
-
     distributions, samples = observed
     totals = [cut * samples if statistic == "mean" else cut for cut in thresholds]
     sums = [sum_masses(distribution, samples, totals) for distribution in distributions]

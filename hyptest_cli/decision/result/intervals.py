@@ -1,6 +1,7 @@
 """Exact intervals for error rates that were counted on labelled rows."""
 
 import numpy as np
+lazy from scipy.special import betaincinv
 
 from hyptest_cli.decision.problem import Problem
 from hyptest_cli.decision.result.performance import measures
@@ -12,8 +13,6 @@ _SAME_SHARE = 1e-12  # Tuned: far above rounding, and far below one row's share.
 
 def clopper_pearson(k: int, n: int) -> list[float]:
     """The chances that neither binomial tail rejects, whose ends are beta quantiles."""
-    from scipy.special import betaincinv  # slow to import
-
     low = betaincinv(k, n - k + 1, _TAIL) if k else 0.0
     return [float(low), float(betaincinv(k + 1, n - k, 1 - _TAIL)) if k < n else 1.0]
 

@@ -51,7 +51,7 @@ class Evidence(NamedTuple):
     singular: tuple[Bools, Floats] | None = None  # the rows judged by their limits, and those
 
     @classmethod
-    def of(cls, model: Model, y: Floats) -> "Evidence":
+    def of(cls, model: Model, y: Floats) -> Evidence:
         distributions = model.observation_model.distributions
         rows, each = limits(distributions, y)
         return cls(
@@ -62,7 +62,7 @@ class Evidence(NamedTuple):
         )
 
     @classmethod
-    def of_mean(cls, model: Model, mean: Any) -> "Evidence":
+    def of_mean(cls, model: Model, mean: Any) -> Evidence:
         """One observation, from its samples' mean. On an end of the support, all lie there."""
         if (statistic := model.from_mean(mean)) is None:
             raise InputError("the mean and the sum are not sufficient here. List every sample.")

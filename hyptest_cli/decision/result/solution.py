@@ -41,6 +41,7 @@ from hyptest_cli.decision.result.threshold import RatioThreshold, ratio_threshol
 from hyptest_cli.decision.weights import Weights
 from hyptest_cli.errors import under
 from hyptest_cli.result import Result
+lazy from hyptest_cli.decision.nonrandomized.best import best_nonrandomized
 
 _LONGEST_DENOMINATOR = 10**40  # a longer fraction is of no use to a reader
 
@@ -234,8 +235,6 @@ class Solution(Result):
         if not self.design.nonrandomized:
             return None
         # These searches import every kind of model, which most problems can do without.
-        from hyptest_cli.decision.nonrandomized.best import best_nonrandomized
-
         best = best_nonrandomized(self.problem, self.model, self.design)
         figures = performance(self.problem, confusion_of(best.rule))
         return NonrandomizedFigures(best.among, best.by_outcome(self.problem.decisions), figures)

@@ -22,6 +22,7 @@ from hyptest_cli.errors import ComputationError
 from hyptest_cli.numerics.logspace import log_sum
 from hyptest_cli.numerics.tolerances import HUGE
 from hyptest_cli.numerics.types import Floats
+lazy from hyptest_cli.decision.worst_case.search import peaks
 
 _MOST_ROUNDS = 40  # Tuned: where the worst value is an end of its range, two are enough
 _SLACK = 1e-9  # Tuned: a thousandth of the stated accuracy; a value no worse than this is not added
@@ -71,8 +72,6 @@ class States:
         """
         if not self.problem.parameters.ranged:
             return self.middles
-        from hyptest_cli.decision.worst_case.search import peaks  # seldom needed
-
         costs = self.problem.weights.costs[self.rows]
         signs = np.where(self.problem.in_null if self.problem.alpha else costs[1] > costs[0], 1, -1)
 

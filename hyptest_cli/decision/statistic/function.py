@@ -134,7 +134,7 @@ class Function(Variable):
             total = np.logaddexp(total, self._in_piece(piece, start, end, t))
         return total
 
-    def _in_piece(self, piece: Piece, start: "_Cut", end: "_Cut", t: Floats) -> Floats:
+    def _in_piece(self, piece: Piece, start: _Cut, end: _Cut, t: Floats) -> Floats:
         """The part of each tail for which X lies between these two cuts."""
         whole = self._mass(start, end)
         if piece.is_constant:
@@ -176,7 +176,7 @@ class Function(Variable):
             total = np.logaddexp(total, np.where(is_inside, log_density, -np.inf))
         return total
 
-    def _cut(self, value: float, count: int, is_after: bool) -> "_Cut":
+    def _cut(self, value: float, count: int, is_after: bool) -> _Cut:
         x = np.full(count, value)
         if math.isinf(value):
             return _Cut(x, np.log(x > 0, dtype=float), np.log(x < 0, dtype=float))
@@ -188,7 +188,7 @@ class Function(Variable):
             return _Cut(x, np.logaddexp(below, at), above)
         return _Cut(x, below, np.logaddexp(at, above))
 
-    def _mass(self, start: "_Cut", end: "_Cut") -> Floats:
+    def _mass(self, start: _Cut, end: _Cut) -> Floats:
         """A difference of the smaller tails or, where that cancels, the density times the width."""
         use_lower = end.lower < start.upper
         larger = np.where(use_lower, end.lower, start.upper)

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -72,14 +72,14 @@ from hyptest_cli.distributions.vector_batch import VectorGaussianBatch
 from hyptest_cli.distributions.vector_gaussian import MAX_DIMENSIONS, VectorGaussian, as_gaussians
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.numerics.types import Ints
+lazy from hyptest_cli.decision.statistic.convolved import Convolved
+lazy from hyptest_cli.decision.statistic.order import order_statistic
 
 _MOST_KEPT = 256  # Tuned: the parts that a sweep shares are asked for again well before this
 _SQUARE = Apply("^", (ARGUMENT, Constant(2.0)), np.power)
 
-Kept = TypeVar("Kept")
 
-
-def remembered(kept: dict[Hashable, Any], key: Hashable, find: Callable[[], Kept]) -> Kept:
+def remembered[Kept](kept: dict[Hashable, Any], key: Hashable, find: Callable[[], Kept]) -> Kept:
     """What `find` gave for this key, if it was asked for lately."""
     kept[key] = value = kept.pop(key) if key in kept else find()
     if len(kept) > _MOST_KEPT:
@@ -164,7 +164,7 @@ class _State:
         gaussians = as_gaussians([self.sample]) if self.sample.shape[0] <= MAX_DIMENSIONS else None
         return gaussians[0] if gaussians else None
 
-    def _component(self, k: int) -> "_State":
+    def _component(self, k: int) -> _State:
         return replace(self, at=lambda values: vars(self.at(values))["parts"][k])
 
     def _of_vector(self, total: Reduce) -> Variable:
@@ -396,12 +396,8 @@ def _sum(copies: Copies) -> Variable:
     check_single(copies)
     if total := listed_sum(copies):
         return total
-    from hyptest_cli.decision.statistic.convolved import Convolved  # slow to import
-
     return Convolved(copies)
 
 
 def _ranked(copies: Copies, rank: int) -> Variable:
-    from hyptest_cli.decision.statistic.order import order_statistic  # with scipy
-
     return order_statistic(copies, rank)

@@ -38,7 +38,7 @@ _CLEARLY = 100  # Tuned: in accuracies, by how much one probability must pass an
 
 
 @np.errstate(all="ignore")
-def solve_statistic(problem: Problem, solve: Solve) -> "StatisticSolution":
+def solve_statistic(problem: Problem, solve: Solve) -> StatisticSolution:
     """`solve` is for the optimum, which is found only if it is asked for."""
     with under("statistic"):
         states = States(problem)
@@ -120,7 +120,7 @@ class StatisticSolution(Solution):
         return self.states.worst(self.members, log_verdicts)
 
     @np.errstate(all="ignore")
-    def with_given_rule(self) -> "StatisticSolution":
+    def with_given_rule(self) -> StatisticSolution:
         """With the spec's `rule` in the place of the criterion's, to be simulated."""
         rule = self.judged_rule and self.judged_rule.rule
         assert isinstance(rule, CutRule)

@@ -27,6 +27,9 @@ from hyptest_cli.distributions.families.gaussian import Gaussian
 from hyptest_cli.numerics.elementwise import Value
 from hyptest_cli.numerics.gaussian_mass.quadratic_form import QuadraticForm
 from hyptest_cli.numerics.types import Floats
+lazy from hyptest_cli.decision.statistic.order import log_at_least
+lazy from hyptest_cli.distributions.families.gamma import Gamma
+lazy from hyptest_cli.numerics.special.saddle_point import log_binomial
 
 _SAME_SCALE = 1e-14  # Derived: a few roundings, for one scale that was reached in two ways
 _MOST_SQUARES = 20_000  # Tuned: in a quadratic form, whose cost grows with their number
@@ -96,8 +99,6 @@ def _sum_of_copies(variable: Variable, count: int) -> Variable | None:
 
 def _as_gamma(variable: Variable) -> tuple[Value, Value, Value, float, Value] | None:
     """Its shape, half its noncentrality and its scale, then its factor and shift."""
-    from hyptest_cli.distributions.families.gamma import Gamma  # with scipy
-
     family, (_, factor, shift) = family_of(variable), unscaled(variable)
     if isinstance(family, Gamma):
         return family.a, getattr(family, "mu", 0.0), family.scale, factor, shift
@@ -118,9 +119,6 @@ class _Successes(Variable):
         self.centre, self.scale = n * p, np.maximum(np.sqrt(n * p * q), 1.0)
 
     def tails(self, t: Floats) -> Floats:
-        from hyptest_cli.decision.statistic.order import log_at_least  # with scipy
-        from hyptest_cli.numerics.special.saddle_point import log_binomial
-
         def at_least(k: Floats) -> Floats:
             inside = log_at_least(np.clip(k, 1, self.n), self.n, self.log_p, self.log_q)
             sure = np.array([[0.0], [-np.inf]])

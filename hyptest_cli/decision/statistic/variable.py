@@ -83,7 +83,7 @@ class Variable(ABC):
         log_density = np.minimum(below, above) + np.log(np.abs(slope) / step)
         return np.where(np.isfinite(log_density), log_density, -np.inf)
 
-    def made_of(self, *parts: "Variable") -> None:
+    def made_of(self, *parts: Variable) -> None:
         """Take on what follows from the parts, whatever is done with them."""
         self.is_batch = any(part.is_batch for part in parts)
         self.is_discrete = all(part.is_discrete for part in parts)

@@ -2,13 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.base import Distribution
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Dependent(Distribution):
@@ -28,7 +26,7 @@ class Dependent(Distribution):
         """Of whole observations, (count, samples, *shape)."""
 
     @abstractmethod
-    def draw_samples(self, rng: "Generator", count: int, samples: int) -> Floats:
+    def draw_samples(self, rng: Generator, count: int, samples: int) -> Floats:
         """Whole observations, (count, samples, *shape)."""
 
 
@@ -48,7 +46,7 @@ def log_joint_density(distribution: Distribution, y: Floats) -> Floats:
     return each.reshape(y.shape[:2]).sum(axis=1)
 
 
-def draw_samples(distribution: Distribution, rng: "Generator", count: int, samples: int) -> Floats:
+def draw_samples(distribution: Distribution, rng: Generator, count: int, samples: int) -> Floats:
     """Whole observations, (count, samples, *shape), from any distribution."""
     if isinstance(distribution, Dependent):
         return distribution.draw_samples(rng, count, samples)

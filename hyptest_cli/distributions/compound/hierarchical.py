@@ -10,9 +10,9 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.base import Distribution
 from hyptest_cli.distributions.compound.average import FULL, Averages, Values, log_averages
@@ -25,9 +25,6 @@ from hyptest_cli.numerics.elementwise import Value
 from hyptest_cli.numerics.logspace import log_sum
 from hyptest_cli.numerics.quadrature import Accuracy
 from hyptest_cli.numerics.types import Floats, Ints
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Derived: stands for the log of 0 outside a moving support. It is below every true log density,
 # and leaves room to be multiplied by a distance.
@@ -72,10 +69,10 @@ class Hierarchical(Dependent):
             with suppress(InputError):
                 yield self.at(point)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return self.draw_samples(rng, count, 1)[:, 0]
 
-    def draw_samples(self, rng: "Generator", count: int, samples: int) -> Floats:
+    def draw_samples(self, rng: Generator, count: int, samples: int) -> Floats:
         size, values = count * samples, {}
         for name, prior, per_sample, _ in self.drawn:
             once = not per_sample

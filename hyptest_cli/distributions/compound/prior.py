@@ -10,9 +10,10 @@ A mixture is laid out part by part.
 import math
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.categorical import Categorical
 from hyptest_cli.distributions.mixture import ScalarMixture
@@ -22,9 +23,6 @@ from hyptest_cli.numerics.axis import LOG_REACH, Axis
 from hyptest_cli.numerics.quadrature import Layout
 from hyptest_cli.numerics.tolerances import LOG_UNDERFLOW
 from hyptest_cli.numerics.types import Bools, Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 MOST_ATOMS = 200_000
 _FEW_ATOMS = 1000  # Tuned: so many more on each side cost little
@@ -114,7 +112,7 @@ class Prior:
         log_p = np.ravel([part.log_beyond[[0, -1]] for part in self.parts])
         return Atoms(values[log_p > _LOG_NEGLIGIBLE], log_p[log_p > _LOG_NEGLIGIBLE])
 
-    def with_edges(self, coordinates: Sequence[Floats]) -> "Prior":
+    def with_edges(self, coordinates: Sequence[Floats]) -> Prior:
         """The same prior, with each part's first panels divided at these points of its axis."""
         divided = Prior(self.distribution)
         for part, own, more in zip(divided.parts, self.parts, coordinates):
@@ -135,7 +133,7 @@ class Prior:
         ends = [*self.atoms.values, *(end for part in self.parts for end in part.axis[:2])]
         return (values >= min(ends)) & (values <= max(ends))
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         draws = self.distribution.draw(rng, count)
         if isinstance(self.distribution, Categorical):
             return _numbers(self.distribution)[draws.astype(np.intp)]

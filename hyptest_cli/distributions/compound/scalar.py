@@ -11,7 +11,6 @@ the floats. The tails are still smooth steps, and the density is then taken as t
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -43,8 +42,6 @@ _NEAR_IN_ULPS = np.array([4096.0, 64.0])  # Derived: the same, as near as floats
 _BLENDED_MODES = 32  # Tuned: how many stand for modes that lie within a scale of one another
 _MOST_FEATURES = 1500  # Tuned: the scan's work grows with their square, to some seconds
 _SUPPORT_PROBES = 30  # Tuned: in each panel, so that an extreme inside the prior is nearly met
-
-Feature = TypeVar("Feature")
 
 
 class Compound(Hierarchical, Scalar):
@@ -245,7 +242,7 @@ class Compound(Hierarchical, Scalar):
         """Those of the conditional distributions, with a rank for each value of θ."""
         return self._across.ratio_orders()
 
-    def mapped(self, function: Callable[[Scalar], Scalar]) -> "Compound":
+    def mapped(self, function: Callable[[Scalar], Scalar]) -> Compound:
         """The compound of a statistic, whose distribution given θ this function gives."""
         return Compound(lambda values: function(self._at(values)), self.drawn, self.words)
 
@@ -266,7 +263,7 @@ def _resolved(centres: Floats, scales: Floats) -> list[tuple[float, float]]:
     return list(zip(centres[kept].tolist(), scales[kept].tolist()))
 
 
-def _within_limit(features: list[Feature]) -> list[Feature]:
+def _within_limit[Feature](features: list[Feature]) -> list[Feature]:
     if len(features) > _MOST_FEATURES:
         raise ComputationError(
             f"the values of a discrete parameter give the density over {_MOST_FEATURES:,} peaks or "

@@ -1,17 +1,13 @@
 """What the families of counts share."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.family import Family
 from hyptest_cli.distributions.likeliest import Parameter
 from hyptest_cli.distributions.parameters import LARGEST
 from hyptest_cli.numerics.elementwise import Value, anywhere, everywhere, maximum, sqrt, where
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Tuned: from this mean on, draws come from an expansion about the Gaussian. Its error is of order
 # 1 / mean, and numpy's own draws are measurably too wide from a mean of 1e14.
@@ -31,7 +27,7 @@ class Count(Family):
             self.low, self.high = where(fixed, mean, self.low), where(fixed, mean, self.high)
 
 
-def poisson_draws(rng: "Generator", mean: Value, count: int) -> Floats:
+def poisson_draws(rng: Generator, mean: Value, count: int) -> Floats:
     """Poisson draws at any mean.
 
     At a large mean, a Gaussian draw is corrected for skewness by the first term of the quantile
@@ -47,7 +43,7 @@ def poisson_draws(rng: "Generator", mean: Value, count: int) -> Floats:
     return np.where(large, expanded, rng.poisson(np.where(large, 0.0, mean)))
 
 
-def binomial_draws(rng: "Generator", n: Value, p: Value, count: int) -> Floats:
+def binomial_draws(rng: Generator, n: Value, p: Value, count: int) -> Floats:
     """Binomial draws at any n.
 
     Only a batch can have more trials than numpy takes. The draw is then a Poisson of the same

@@ -3,9 +3,10 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.family import Family
 from hyptest_cli.distributions.likeliest import Likeliest
@@ -13,9 +14,6 @@ from hyptest_cli.distributions.parameters import positive, real
 from hyptest_cli.distributions.scalar import Scalar
 from hyptest_cli.numerics.elementwise import Value, add, equals, log, sqrt
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Tuned: a relative change below this is small enough for the forms that avoid cancellation. Above
 # it the plain difference loses little.
@@ -120,5 +118,5 @@ class PowerTailed(Symmetric):
         total.spread = positive("scale", n * self.spread)
         return total
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return self.centre + self.spread * rng.standard_t(self.df, count)

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._gamma_sums import gamma_sum
 from hyptest_cli.distributions.family import Family
@@ -15,9 +15,6 @@ from hyptest_cli.numerics.elementwise import Value, equals, everywhere, log, max
 from hyptest_cli.numerics.special.beta import log_beta_kernel, log_beta_tails
 from hyptest_cli.numerics.tolerances import TINY
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Beta(Family):
@@ -67,7 +64,7 @@ class Beta(Family):
             words = "-log(1 - y)"
             yield from gamma_sum(n, words, lambda y: -np.log1p(-y), shape=1, scale=1 / self.b)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return rng.beta(self.a, self.b, count)
 
     def describe(self) -> str:

@@ -2,9 +2,9 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._count import Count, binomial_draws
 from hyptest_cli.distributions.families.beta import Beta
@@ -14,9 +14,6 @@ from hyptest_cli.numerics.special.beta import log_beta_kernel, log_beta_tails
 from hyptest_cli.numerics.special.saddle_point import log_binomial
 from hyptest_cli.numerics.tolerances import HUGE, TINY
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 MOST_TRIALS = 5_000_000  # Tuned: for time and memory, as the tails are sums over every count.
 # Tuned: counts between exact evaluations. A longer run is cheaper, and gathers more rounding.
@@ -53,7 +50,7 @@ class BetaBinomial(Count):
             lower, upper = at_most_k[0, k], at_least_k[0, k + 1]
         return np.minimum(lower, 0.0), np.minimum(upper, 0.0)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return binomial_draws(rng, self.n, self.prior.draw(rng, count), count)
 
     def describe(self) -> str:

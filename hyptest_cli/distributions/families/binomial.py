@@ -1,7 +1,9 @@
 """The binomial distribution."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._count import Count, binomial_draws, trial_log_ratios
 from hyptest_cli.distributions.likeliest import Likeliest
@@ -11,9 +13,6 @@ from hyptest_cli.numerics.elementwise import Value, minimum, sqrt, where
 from hyptest_cli.numerics.special.beta import log_beta_tails
 from hyptest_cli.numerics.special.saddle_point import log_binomial
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Binomial(Count):
@@ -44,13 +43,13 @@ class Binomial(Count):
         q = likeliest.parameter(dist.q for dist in distributions)
         return trial_log_ratios(p, q, successes=y, failures=n.values - y)
 
-    def _sum_of(self, n: int) -> "Binomial":
+    def _sum_of(self, n: int) -> Binomial:
         return Binomial(n=self.n * n, p=self.chance)
 
     def reductions(self, n: int, unit: float) -> Iterator[Reduction]:
         yield Reduction("sum", sample_sum, lambda _: self._sum_of(n), key=("binomial", self.n))
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         """The rarer outcome is the one drawn, because a p near 1 may have rounded to 1."""
         rarer = binomial_draws(rng, self.n, minimum(self.p, self.q), count)
         return where(self.p <= self.q, rarer, self.n - rarer)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._count import poisson_draws
 from hyptest_cli.distributions.families._noncentral import noncentral_log_ratios
@@ -24,9 +25,6 @@ from hyptest_cli.numerics.elementwise import (
 from hyptest_cli.numerics.special.noncentral_gamma import log_noncentral_density
 from hyptest_cli.numerics.special.noncentral_tails import log_noncentral_tails
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class ChiSquare(Gamma):
@@ -89,7 +87,7 @@ class ChiSquare(Gamma):
     def ratio_orders(self) -> Iterator[RatioOrder]:
         return gamma_orders(self.a, self.scale, self.mu)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return rng.gamma(self.a + poisson_draws(rng, self.mu, count), self.scale)
 
     def describe(self) -> str:

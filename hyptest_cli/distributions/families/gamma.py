@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._gamma_sums import power_sums
 from hyptest_cli.distributions.families._ratio_orders import gamma_orders
@@ -21,9 +22,6 @@ from hyptest_cli.numerics.elementwise import (
 )
 from hyptest_cli.numerics.special.gamma import log_gamma_density, log_gamma_tails
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Tuned: beyond this many times the larger shape, the term y / scale dominates both log densities,
 # and cancelling it gains more than the difference of the two log Γ(a) loses.
@@ -83,7 +81,7 @@ class Gamma(Family):
             return super().leading_term(point)
         return LeadingTerm(-math.lgamma(self.a) - self.a * math.log(self.scale), self.a - 1)
 
-    def _sum_of(self, n: int) -> "Gamma":
+    def _sum_of(self, n: int) -> Gamma:
         return Gamma(shape=self.a * n, scale=self.scale)
 
     def reductions(self, n: int, unit: float) -> Iterable[Reduction]:
@@ -92,7 +90,7 @@ class Gamma(Family):
     def ratio_orders(self) -> Iterator[RatioOrder]:
         return gamma_orders(self.a, self.scale)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return rng.gamma(self.a, self.scale, count)
 
     def describe(self) -> str:

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
+lazy from scipy.special import log_ndtr
 
 from hyptest_cli.distributions.families._gamma_sums import minus_centre, power_sums
 from hyptest_cli.distributions.family import Family
@@ -20,9 +22,6 @@ from hyptest_cli.numerics.elementwise import (
 from hyptest_cli.numerics.special import normal
 from hyptest_cli.numerics.tolerances import HUGE
 from hyptest_cli.numerics.types import Floats, Ints
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Tuned: standard deviations within this share of each other use the forms that avoid cancellation.
 # Further apart, the plain differences lose little.
@@ -56,8 +55,6 @@ class Gaussian(Family):
             return np.array([normal.log_sf(each) for each in z.tolist()])
         if not self.is_batch:
             return normal.log_sf_of_many(z)
-        from scipy.special import log_ndtr  # slow to import
-
         return log_ndtr(-z)
 
     def _log_cdf(self, y: Floats) -> Floats:
@@ -97,10 +94,10 @@ class Gaussian(Family):
     def symmetry(self) -> Value:
         return self.centre
 
-    def shifted(self, by: Value) -> "Gaussian":
+    def shifted(self, by: Value) -> Gaussian:
         return Gaussian(mean=add(self.mean, by), sd=self.sd)
 
-    def _sum_of(self, n: int) -> "Gaussian":
+    def _sum_of(self, n: int) -> Gaussian:
         return Gaussian(mean=self.mean * n, sd=self.sd * math.sqrt(n))
 
     def reductions(self, n: int, unit: float) -> Iterator[Reduction]:
@@ -128,7 +125,7 @@ class Gaussian(Family):
         """For one sd, the log ratio is linear in y."""
         return ratio_order("gaussian", self.sd, rank=self.centre)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return rng.normal(self.centre, self.sd, count)
 
     def describe(self) -> str:

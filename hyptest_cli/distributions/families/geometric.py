@@ -1,16 +1,12 @@
 """The geometric distribution."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families.negative_binomial import NegativeBinomial
 from hyptest_cli.numerics.elementwise import Value, log, log1p, minimum, where
 from hyptest_cli.numerics.logspace import log_complement
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Geometric(NegativeBinomial):
@@ -32,7 +28,7 @@ class Geometric(NegativeBinomial):
         upper = (y + 1) * self.log_q
         return log_complement(upper), upper
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return np.floor(rng.standard_exponential(count) / -self.log_q)
 
     def describe(self) -> str:

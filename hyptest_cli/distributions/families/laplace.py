@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._gamma_sums import minus_centre, power_sums
 from hyptest_cli.distributions.families._symmetric import Symmetric
@@ -12,9 +13,6 @@ from hyptest_cli.distributions.likeliest import Likeliest
 from hyptest_cli.distributions.scalar import Reduction
 from hyptest_cli.numerics.elementwise import Value, is_array, log
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Laplace(Symmetric):
@@ -43,5 +41,5 @@ class Laplace(Symmetric):
             n, unit, words, lambda y: np.abs(y - self.centre), power=1, shape=1, size=self.spread
         )
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return rng.laplace(self.centre, self.spread, count)

@@ -1,9 +1,10 @@
 """The logistic distribution."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._symmetric import Symmetric
 from hyptest_cli.distributions.likeliest import Likeliest
@@ -12,9 +13,6 @@ from hyptest_cli.numerics.elementwise import (
     log,
 )
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Logistic(Symmetric):
@@ -43,5 +41,5 @@ class Logistic(Symmetric):
         """Shifts of a strictly log-concave density have a strictly monotone ratio."""
         return ratio_order("logistic", self.spread, rank=self.centre)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return rng.logistic(self.centre, self.spread, count)

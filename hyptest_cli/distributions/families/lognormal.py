@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._gamma_sums import gamma_sum, minus_centre
 from hyptest_cli.distributions.families.gaussian import Gaussian
@@ -21,9 +22,6 @@ from hyptest_cli.numerics.elementwise import (
     minimum,
 )
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 _LARGEST_LOG_MEAN = 690  # Derived: e^690 is about 1e300, so the median stays within floats.
 
@@ -98,7 +96,7 @@ class Lognormal(Family):
         """For one log_sd, the log ratio is linear in log y."""
         return ratio_order("lognormal", self.gaussian.sd, rank=self.gaussian.centre)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return np.exp(self.gaussian.draw(rng, count))
 
     def describe(self) -> str:

@@ -1,9 +1,10 @@
 """The negative binomial distribution. A spec cannot name it: it is the sum of geometric draws."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._count import Count, poisson_draws, trial_log_ratios
 from hyptest_cli.distributions.likeliest import Likeliest
@@ -14,9 +15,6 @@ from hyptest_cli.numerics.special.beta import log_beta_tails
 from hyptest_cli.numerics.special.saddle_point import log_binomial
 from hyptest_cli.numerics.tolerances import HUGE
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class NegativeBinomial(Count):
@@ -48,14 +46,14 @@ class NegativeBinomial(Count):
         q = likeliest.parameter(dist.q for dist in distributions)
         return trial_log_ratios(p, q, successes=n.values, failures=y)
 
-    def _sum_of(self, n: int) -> "NegativeBinomial":
+    def _sum_of(self, n: int) -> NegativeBinomial:
         return NegativeBinomial(n=self.n * n, p=self.chance)
 
     def reductions(self, n: int, unit: float) -> Iterator[Reduction]:
         key = ("negative binomial", self.n)
         yield Reduction("sum", sample_sum, lambda _: self._sum_of(n), key)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         """A batch may be past numpy's limits, so it is drawn as a Poisson whose mean is gamma."""
         if not self.is_batch:
             return rng.negative_binomial(self.n, self.p, count).astype(float)

@@ -1,7 +1,9 @@
 """The Poisson distribution."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._count import Count, poisson_draws
 from hyptest_cli.distributions.likeliest import Likeliest
@@ -11,9 +13,6 @@ from hyptest_cli.numerics.elementwise import Value, sqrt
 from hyptest_cli.numerics.special.gamma import log_gamma_tails
 from hyptest_cli.numerics.special.saddle_point import log_poisson
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Poisson(Count):
@@ -39,13 +38,13 @@ class Poisson(Count):
         mean = likeliest.parameter(dist.mean for dist in distributions)
         return y * mean.log_quotient() - mean.difference()
 
-    def _sum_of(self, n: int) -> "Poisson":
+    def _sum_of(self, n: int) -> Poisson:
         return Poisson(mean=self.exact_mean * n)
 
     def reductions(self, n: int, unit: float) -> Iterator[Reduction]:
         yield Reduction("sum", sample_sum, lambda _: self._sum_of(n), key="poisson")
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return poisson_draws(rng, self.mean, count)
 
     def describe(self) -> str:

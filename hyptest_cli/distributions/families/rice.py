@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families._gamma_sums import power_sums
 from hyptest_cli.distributions.families._noncentral import noncentral_log_ratios
@@ -26,9 +27,6 @@ from hyptest_cli.numerics.special.noncentral_gamma import log_noncentral_density
 from hyptest_cli.numerics.special.noncentral_tails import log_noncentral_tails
 from hyptest_cli.numerics.tolerances import HUGE
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Rice(Family):
@@ -81,7 +79,7 @@ class Rice(Family):
     def ratio_orders(self) -> Iterator[RatioOrder]:
         return weibull_orders(2.0, math.sqrt(2) * self.sd, self.mu)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return np.hypot(rng.normal(self.amplitude, self.sd, count), rng.normal(0, self.sd, count))
 
     def describe(self) -> str:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families import build
 from hyptest_cli.distributions.family import Family
@@ -16,9 +17,6 @@ from hyptest_cli.numerics.elementwise import Value, add, equals, is_array, log
 from hyptest_cli.numerics.logspace import log_complement
 from hyptest_cli.numerics.tolerances import TINY
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 
 class Uniform(Family):
@@ -57,7 +55,7 @@ class Uniform(Family):
     def symmetry(self) -> Value:
         return self.centre
 
-    def shifted(self, by: Value) -> "Uniform":
+    def shifted(self, by: Value) -> Uniform:
         return Uniform(low=add(self.exact_low, by), high=add(self.exact_high, by))
 
     def reductions(self, n: int, unit: float) -> Iterator[Reduction]:
@@ -80,7 +78,7 @@ class Uniform(Family):
             key=("uniform", self.high),
         )
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return rng.uniform(self.low, self.high, count)
 
     def describe(self) -> str:
@@ -131,10 +129,10 @@ class UniformExtreme(Family):
         applies = (start.difference() == 0) & (n.difference() == 0)
         return np.where(applies, -n.values * width.log_quotient(), likeliest.plain_ratios)
 
-    def shifted(self, by: Value) -> "UniformExtreme":
+    def shifted(self, by: Value) -> UniformExtreme:
         return UniformExtreme(self.distribution.shifted(by), self.n, self.largest)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return self.end + (self.start - self.end) * rng.beta(1, self.n, count)
 
     def describe(self) -> str:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.families import build
 from hyptest_cli.distributions.families._gamma_sums import power_sums
@@ -24,9 +25,6 @@ from hyptest_cli.numerics.elementwise import (
 from hyptest_cli.numerics.logspace import log_complement
 from hyptest_cli.numerics.tolerances import HUGE, TINY
 from hyptest_cli.numerics.types import Floats
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
 # Derived: below this, 1 − e^−H equals H to rounding, and log H can be had without underflow.
 _SMALL_HAZARD = 1e-100
@@ -97,7 +95,7 @@ class Weibull(Family):
             return gamma_orders(1.0, self.scale)
         return weibull_orders(self.k, self.scale)
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return self.scale * rng.weibull(self.k, count)
 
     def describe(self) -> str:

@@ -69,7 +69,7 @@ class AtomPairs:
             from_top = np.logaddexp.accumulate(long.log_mass[start:end][::-1])
             self._log_from[start:end] = from_top[::-1]
 
-    def untilted(self, theta: float) -> "AtomPairs":
+    def untilted(self, theta: float) -> AtomPairs:
         left, right = (untilted(atoms, theta) for atoms in self._lists)
         return AtomPairs(left, right, self._draws)
 

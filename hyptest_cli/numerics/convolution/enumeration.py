@@ -46,7 +46,7 @@ class _Counts(NamedTuple):
     """The draws of one term, as a Poisson count for each of its values."""
 
     lists: list[Atoms]  # the likeliest value first
-    enumerator: "Enumerator"  # with the floor lowered by the probability of the right total
+    enumerator: Enumerator  # with the floor lowered by the probability of the right total
     log_factor: float  # turns the Poisson masses with the right total into the term's
 
 
@@ -78,7 +78,7 @@ class Enumerator(NamedTuple):
     def _balanced(self, lists: Sequence[Atoms]) -> AtomPairs:
         """Convolve each list into whichever half is the shorter so far."""
         log_likely = self.log_floor * _FORECAST_DEPTH
-        log_growth = np.log([max((atoms.log_mass > log_likely).sum(), 1) for atoms in lists])
+        log_growth = np.log([max(int((atoms.log_mass > log_likely).sum()), 1) for atoms in lists])
         log_most_pairs = 2 * math.log(self.limit) + _FORECAST_MARGIN
         halves, combinations = [ZERO, ZERO], 1.0
         for k, atoms in enumerate(lists):

@@ -45,7 +45,7 @@ class Summands(NamedTuple):
     magnitude: float  # the expected sum of the atoms' absolute values, which sets their rounding
 
     @classmethod
-    def of(cls, terms: Sequence[Term]) -> "Summands":
+    def of(cls, terms: Sequence[Term]) -> Summands:
         """Equal terms become one, with the draws of all."""
         by_content: dict[bytes, Term] = {}
         for term in terms:

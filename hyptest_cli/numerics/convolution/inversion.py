@@ -53,7 +53,7 @@ class FilteredInversion:
         value, change = self._series @ phase_factors(-self._step * x, self._k)
         return float(value.real), complex(change)
 
-    def tail(self, x: float, heavy: "HeavyAtoms | None" = None) -> tuple[float, float]:
+    def tail(self, x: float, heavy: HeavyAtoms | None = None) -> tuple[float, float]:
         """g(x) with the `heavy` atoms unblurred, and a heuristic estimate of its error.
 
         That is the change from halving the band. It is taken as a complex modulus, because its real

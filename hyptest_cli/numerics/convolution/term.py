@@ -109,40 +109,40 @@ class Term(NamedTuple):
         order = np.argsort(values)
         return float(values[order[np.searchsorted(np.exp(log_weights[order]).cumsum(), mass)]])
 
-    def affine(self, factor: float = 1.0, shift: float = 0.0) -> "Term":
+    def affine(self, factor: float = 1.0, shift: float = 0.0) -> Term:
         """The distribution of factor · x + shift."""
         return self._replace(atoms=factor * self.atoms + shift, values=factor * self.values + shift)
 
-    def weighted(self, log_factor: float, theta: float = 0.0) -> "Term":
+    def weighted(self, log_factor: float, theta: float = 0.0) -> Term:
         """The distribution multiplied by exp(log_factor + θx)."""
         return self._replace(
             log_atoms=self.log_atoms + (theta * self.atoms + log_factor),
             log_density=self.log_density + (theta * self.values + log_factor),
         )
 
-    def discrete_part(self) -> "Term":
+    def discrete_part(self) -> Term:
         return Term(self.draws, self.atoms, self.log_atoms)
 
-    def continuous_part(self) -> "Term":
+    def continuous_part(self) -> Term:
         return self._replace(atoms=np.empty(0), log_atoms=np.empty(0))
 
-    def quarters(self, panels: Bools) -> "Term":
+    def quarters(self, panels: Bools) -> Term:
         """Only these panels, each cut in four."""
         log_density = _quarters(self.log_density[panels]) - np.log(4.0)
         return Term(
             self.draws, np.empty(0), np.empty(0), _quarters(self.values[panels]), log_density
         )
 
-    def without_lighter(self, log_floor: float) -> "Term":
+    def without_lighter(self, log_floor: float) -> Term:
         """Without the atoms and panels whose log mass is under the floor."""
         return self._select(self.log_atoms > log_floor, _panel_maxima(self.log_density) > log_floor)
 
-    def without_lowest(self, mass: float) -> "Term":
+    def without_lowest(self, mass: float) -> Term:
         """Without its lowest values, up to this mass in all."""
         least = self.quantile(mass)
         return self._select(self.atoms >= least, self.values.max(axis=1) >= least)
 
-    def split_at(self, limit: float, margin: float) -> tuple["Term", "Term"]:
+    def split_at(self, limit: float, margin: float) -> tuple[Term, Term]:
         """Two parts: the first ends by limit + margin, and the second lies above the limit."""
 
         def straddles(term: Term) -> Bools:
@@ -152,7 +152,7 @@ class Term(NamedTuple):
         atoms, panels = term.atoms > limit, term.values.min(axis=1) > limit
         return term._select(~atoms, ~panels), term._select(atoms, panels)
 
-    def refined(self, log_floor: float, theta: float = 0.0, frequency: float = 0.0) -> "Term":
+    def refined(self, log_floor: float, theta: float = 0.0, frequency: float = 0.0) -> Term:
         """With panels narrow enough to integrate exp((θ + i·frequency)x) above the floor.
 
         If they already are, the result is this very object.
@@ -169,7 +169,7 @@ class Term(NamedTuple):
         """About how many panels `refined` adds for this frequency."""
         return frequency * float(np.ptp(self.values, axis=1).sum()) / _MAX_EXPONENT_CHANGE
 
-    def refined_in_parts(self, frequency: float, most_panels: int) -> Iterator["Term"]:
+    def refined_in_parts(self, frequency: float, most_panels: int) -> Iterator[Term]:
         """Parts that add up to the term refined for this frequency, each made when it is due."""
         if self.panels_for(frequency) <= most_panels:
             yield self.refined(-np.inf, frequency=frequency)
@@ -181,7 +181,7 @@ class Term(NamedTuple):
         for half in (is_even, ~is_even):
             yield from rest._select(no_atoms, half).refined_in_parts(frequency, most_panels)
 
-    def refined_at_maximum(self) -> "Term":
+    def refined_at_maximum(self) -> Term:
         """With ever smaller panels around the maximum, so that `largest` is accurate."""
 
         def is_coarse(term: Term) -> Bools:
@@ -191,13 +191,13 @@ class Term(NamedTuple):
 
         return self._subdivided(is_coarse, _MAX_SUBDIVISIONS_AT_MAXIMUM)
 
-    def _select(self, atoms: Bools, panels: Bools) -> "Term":
+    def _select(self, atoms: Bools, panels: Bools) -> Term:
         kept = self.atoms[atoms], self.log_atoms[atoms]
         return Term(self.draws, *kept, self.values[panels], self.log_density[panels])
 
     def _subdivided(
-        self, is_coarse: Callable[["Term"], Bools], rounds: int = _MAX_SUBDIVISIONS
-    ) -> "Term":
+        self, is_coarse: Callable[[Term], Bools], rounds: int = _MAX_SUBDIVISIONS
+    ) -> Term:
         """With panels cut in four until none is coarse."""
         if not self.has_panels:
             return self

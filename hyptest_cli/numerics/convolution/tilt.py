@@ -54,7 +54,7 @@ class Cumulants:
             raise ComputationError("a term of the sum is lost to rounding, and cannot be tilted.")
 
     @classmethod
-    def of(cls, terms: Sequence[Term]) -> "Cumulants":
+    def of(cls, terms: Sequence[Term]) -> Cumulants:
         return cls([term.draws for term in terms], [term.nodes() for term in terms])
 
     def _tilted(self, theta: float) -> tuple[Floats, Floats, Floats]:

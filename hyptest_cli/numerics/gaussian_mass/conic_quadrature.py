@@ -80,7 +80,7 @@ class _Panels(NamedTuple):
         jacobian = width * np.sin(2 * angle) * (math.pi / 2 * self.step)
         return self.low[:, None] + width * np.sin(angle) ** 2, jacobian
 
-    def halves(self, chosen: Ints) -> "_Panels":
+    def halves(self, chosen: Ints) -> _Panels:
         """The first halves of the chosen panels, followed by their second halves."""
         low, width = np.tile(self.low[chosen], 2), np.tile(self.width[chosen], 2)
         start = np.append(self.start[chosen], self.start[chosen] + self.step / 2)

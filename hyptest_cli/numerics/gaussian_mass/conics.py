@@ -44,7 +44,7 @@ class WeightedGaussians(NamedTuple):
     sd_y: Floats  # given x
     log_peak: Floats
 
-    def take(self, index: Ints | Bools) -> "WeightedGaussians":
+    def take(self, index: Ints | Bools) -> WeightedGaussians:
         return WeightedGaussians(*(field[index] for field in self))
 
     def mean_y(self, x: Floats) -> Floats:

@@ -46,10 +46,10 @@ class Sums(NamedTuple):
     slope_y: Floats
     forms: Floats  # q's coefficients of x², xy and y²; none at all if there is one covariance
 
-    def take(self, chosen: Ints) -> "Sums":
+    def take(self, chosen: Ints) -> Sums:
         return Sums._make(field[..., chosen] for field in self)
 
-    def swapped(self, swap: Bools) -> "Sums":
+    def swapped(self, swap: Bools) -> Sums:
         """With x and y exchanged in some of the sums."""
         level, x, y, forms = self
         forms = np.where(swap, forms[::-1], forms)
@@ -109,7 +109,7 @@ class LogRatios(NamedTuple):
     below: Sums
 
     @classmethod
-    def of(cls, above: Sums, below: Sums) -> "LogRatios":
+    def of(cls, above: Sums, below: Sums) -> LogRatios:
         """Measured from the largest term above, so that rounding is that of numbers near 1."""
         top, columns = above.level.argmax(axis=0)[None], np.arange(above.level.shape[1])
         origin = [field[..., top, columns] for field in above]
@@ -135,7 +135,7 @@ class LogRatios(NamedTuple):
         steepness = np.where(is_monotone, least / np.hypot(*gradients).max(axis=0), 0.0)
         return Survey(positive & ~level, negative & ~level, level, steepness)
 
-    def take(self, chosen: Ints) -> "LogRatios":
+    def take(self, chosen: Ints) -> LogRatios:
         return LogRatios(self.above.take(chosen), self.below.take(chosen))
 
     def roots(self, x: Floats, half_width: float) -> tuple[Floats, Floats]:

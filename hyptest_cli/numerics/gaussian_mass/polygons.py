@@ -12,7 +12,7 @@ nearest point. The result then keeps its relative accuracy however small it is.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
@@ -123,7 +123,7 @@ def log_masses(polygons: Sequence[Polygon], centres: Floats) -> Floats:
     rise = (distance - radius) * (distance + radius)
     counted = (length > 0) & (h != 0) & (~distant | (rise < _NEGLIGIBLE_RISE))
     terms = np.zeros(start.shape)
-    arguments = np.broadcast_arrays(h, start, length, rise, distant)
+    arguments: tuple[Any, ...] = np.broadcast_arrays(h, start, length, rise, distant)
     terms[counted] = _segment_integrals(*(argument[counted] for argument in arguments))
     total = np.maximum(terms.sum(axis=(0, 1)) / math.tau, 0.0)
     return np.minimum(np.log(total) - radius**2 / 2, 0.0)

@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+lazy from scipy.optimize import nnls
 
 from hyptest_cli.numerics.special.normal import LOG_ROOT_TAU
 from hyptest_cli.numerics.types import Bools, Floats, Ints
@@ -54,7 +55,7 @@ class Proposals(NamedTuple):
     loadings: Floats  # (centres, faces, axes): the component of each normal on each axis
     shifts: Floats  # (centres, axes): the mean of each coordinate before truncation
 
-    def take(self, centres: Ints) -> "Proposals":
+    def take(self, centres: Ints) -> Proposals:
         return Proposals._make(field[centres] for field in self)
 
 
@@ -95,8 +96,6 @@ def _multipliers(normals: Floats, cosines: Floats, offsets: Floats) -> Floats:
     clearance = (distances[:, None] * cosines[most_violated] + offsets).min(axis=1)
     target = np.append(np.zeros(normals.shape[1]), -1.0)
     for centre in np.flatnonzero(clearance < -_DOUBLE_SLACK):
-        from scipy.optimize import nnls  # slow to import, and often not needed
-
         system = np.vstack([normals.T, offsets[centre]])
         solution, _ = nnls(system, target, maxiter=_NNLS_ITERATIONS * len(normals))
         scale = 1 + offsets[centre] @ solution  # 1 / (1 + distance²), or 0 for an empty polytope

@@ -15,7 +15,7 @@ twice the step and its terms do not cancel; if none is, ComputationError is rais
 """
 
 import math
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,8 +60,6 @@ _SERIES_LIMIT = 0.03
 _POWER_SERIES_RADIUS, _POWERS = 0.5, 54
 # Tuned: from this many terms on, their power series is quicker than each of them at each node.
 _MANY_TERMS = 200
-
-_Scalar = TypeVar("_Scalar", np.float64, np.complex128)
 
 
 class QuadraticForm(NamedTuple):
@@ -246,7 +244,7 @@ def _sum_over_terms(u: NDArray[np.complex128], c: Floats, b2: Floats) -> NDArray
     return series + ((u * u) * ((1 / (1 + y)) @ b2) - log1p_excess(y).sum(axis=-1))
 
 
-def log1p_excess(y: NDArray[_Scalar]) -> NDArray[_Scalar]:
+def log1p_excess[Scalar: (np.float64, np.complex128)](y: NDArray[Scalar]) -> NDArray[Scalar]:
     """log(1 + y) − y for real or complex y, with relative accuracy where y is small."""
     w = 1 + y
     excess = np.log(np.abs(w)) - y

@@ -65,7 +65,7 @@ def masses(discriminants: Discriminants, means: Floats, reach: float) -> Floats:
     with progress("Finding the regions", None) as advance:
         for half_width, centres, candidates, axes in quadtree(discriminants, means, reach):
             counts = candidates.sum(axis=1)
-            if (work := work + counts.sum() * states) > most_work:
+            if (work := work + int(counts.sum()) * states) > most_work:
                 raise ComputationError("the decision regions are too intricate to integrate.")
             totals += candidates[counts == 1].T @ _whole(centres[counts == 1], half_width, means)
             for count in np.unique(counts[counts > 1]).tolist():
@@ -102,7 +102,7 @@ class _Panels(NamedTuple):
     low: Floats
     high: Floats
 
-    def cut(self, panel: Ints, at: Floats) -> "_Panels":
+    def cut(self, panel: Ints, at: Floats) -> _Panels:
         """The parts into which these points cut their panels. Other panels are dropped."""
         whole = np.unique(panel)
         panel = np.concatenate([panel, whole, whole])

@@ -5,8 +5,6 @@ function, and can miss a feature that is much narrower than the gaps between the
 for the same point many times, so a costly function should cache its values.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise

@@ -7,13 +7,11 @@ range. If the condition is not monotone, the result is still a point at which it
 perhaps not the first.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from hyptest_cli.numerics.types import Bools, Floats, Ints
+lazy import numpy as np
+
+lazy from hyptest_cli.numerics.types import Bools, Floats, Ints
 
 
 def least_integer(holds: Callable[[int], bool], low: int, high: int, growth: int = 2) -> int | None:
@@ -45,8 +43,6 @@ def least_integers(
     one k for each of the rows that are still unsettled. Each search starts at its `guess` and moves
     either way in doubling steps, but never past the middle of what remains.
     """
-    import numpy as np  # here, so that `least_integer` needs no numpy
-
     below, above = low - 1, high + 1
     trial, step = np.clip(np.round(guess), low, high), 1.0
     rows = np.flatnonzero(low <= high)

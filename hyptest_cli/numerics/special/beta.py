@@ -43,7 +43,7 @@ def log_beta_tails(
     `complement` is 1 − x, for a caller who knows it better than the subtraction does.
     """
     with np.errstate(all="ignore"):
-        given = (a, b, x, np.subtract(1.0, x) if complement is None else complement)
+        given = (a, b, x, 1.0 - np.asarray(x, float) if complement is None else complement)
         a, b, x, y = np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in given))
         # 1 − X is Beta(b, a). Work with whichever of x and y is smaller, as it has more digits.
         mirrored = x > y

@@ -4,15 +4,11 @@ scipy has both, but importing it takes some 150 ms, where starting Python takes 
 only the standard library, so that a z-test on summaries imports no numpy or scipy.
 """
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, TypeVar
 
-if TYPE_CHECKING:
-    from hyptest_cli.numerics.types import Floats
+lazy import numpy as np
 
-_Z = TypeVar("_Z", float, "Floats")
+lazy from hyptest_cli.numerics.types import Floats
 
 LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 
@@ -37,9 +33,7 @@ def log_sf(z: float) -> float:
 
 def log_sf_of_many(z: Floats) -> Floats:
     """`log_sf` of each. Only those near 0 are taken one at a time, since numpy has no erfc."""
-    import numpy as np  # here, so that the rest needs no numpy
-
-    size = np.maximum(np.abs(z), _FAR_Z)
+    size = np.abs(z).clip(min=_FAR_Z)
     log_small = -0.5 * size * size - LOG_ROOT_TAU - np.log(_hazard(size))
     result = np.where(z < 0, -np.exp(log_small), log_small)
     near = np.abs(z) < _FAR_Z
@@ -47,7 +41,7 @@ def log_sf_of_many(z: Floats) -> Floats:
     return result
 
 
-def _hazard(z: _Z) -> _Z:
+def _hazard[Z: (float, "Floats")](z: Z) -> Z:
     """The density over the upper tail for a large z, by Laplace's continued fraction."""
     value = z
     for k in range(_FRACTION_DEPTH, 0, -1):

@@ -74,6 +74,7 @@ def log_binomial(successes: ArrayLike, failures: ArrayLike, p: ArrayLike, q: Arr
     So this is the product of their probabilities, over the probability of that total.
     """
     n = np.add(successes, failures, dtype=float)
+    n, p, q = np.asarray(n, float), np.asarray(p, float), np.asarray(q, float)
     log_n = np.log(n)
     return (
         log_poisson(successes, n * p, log_n + np.log(p))

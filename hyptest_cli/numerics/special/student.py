@@ -12,6 +12,8 @@ also takes of the order of 1 / df terms, and the family allows a df down to 1e-6
 
 import math
 
+lazy import numpy as np
+
 from hyptest_cli.numerics.elementwise import (
     Value,
     anywhere,
@@ -116,8 +118,6 @@ def log_sf(t: Value, df: Value) -> Value:
 
 
 def _log_sf_of_array(t: Value, df: Value) -> Value:
-    import numpy as np  # here, so that a single test needs no numpy
-
     log_tails, df = np.full(len(t), -np.inf), np.broadcast_to(df, len(t))
     central = np.flatnonzero(t < _SERIES_BELOW)
     outer = np.flatnonzero((t >= _SERIES_BELOW) & (t < np.inf))

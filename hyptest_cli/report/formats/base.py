@@ -12,13 +12,11 @@ the control characters in a user's label, which a terminal would otherwise obey.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from hyptest_cli.report.records import flat_row
 from hyptest_cli.report.sections import Page, Table
-
-if TYPE_CHECKING:  # it imports polars
-    from hyptest_cli.report.formats.frames import Frame
+lazy from hyptest_cli.report.formats.frames import Frame
 
 
 class Block(Protocol):
@@ -28,7 +26,7 @@ class Block(Protocol):
     def names(self) -> Sequence[str]: ...
 
     @property
-    def frame(self) -> "Frame | None":
+    def frame(self) -> Frame | None:
         """For a large block, a quicker way to write the same text. A format need not use it."""
 
     def values(self, as_typed: bool = False) -> Iterable[Sequence[Any]]:

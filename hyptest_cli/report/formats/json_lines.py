@@ -7,6 +7,7 @@ from typing import Any
 
 from hyptest_cli.report.formats.base import Block, Format
 from hyptest_cli.report.records import json_text
+lazy from hyptest_cli.data.io.columns import JsonText
 
 
 class JsonLines(Format):
@@ -17,8 +18,6 @@ class JsonLines(Format):
             print(json_text(record))
 
     def write_rows(self, block: Block) -> None:
-        from hyptest_cli.data.io.columns import JsonText  # with numpy, which records do without
-
         def cell(value: Any) -> str:
             return (value or "null") if isinstance(value, JsonText) else json_text(value)
 

@@ -21,6 +21,7 @@ from hyptest_cli.report.sections import (
     Table,
     cell_text,
 )
+lazy from hyptest_cli.report.chart import terminal_chart
 
 WIDTH = 80  # of a report that goes to a file or pipe
 _RULES = box.Box("    \n    \n ── \n    \n ── \n    \n    \n    \n")
@@ -126,7 +127,5 @@ def _drawing(part: Drawing, screen: Console) -> Text | None:
     """Only on a terminal that has the characters to draw it."""
     if not sys.stdout.isatty() or screen.options.ascii_only:
         return None
-    from hyptest_cli.report.chart import terminal_chart  # with numpy
-
     drawn = terminal_chart(part.chart, screen.width, not screen.no_color)
     return Text.from_ansi(drawn, no_wrap=True, overflow="crop") if drawn else None

@@ -112,9 +112,9 @@ def chart_of(sweep: Sweep, all_fields: bool = False) -> Chart:
             series.append(Series(", ".join(words), varied[rows, along], column[rows]))
     x = np.unique(varied[:, along])
     log_x = x[0] > 0 and x[-1] > _LOG_AXIS_FACTOR * x[0] and np.median(x) < x[-1] / 4
-    saturates = first.endswith(("p_detection", "power")) and np.nanmax(results) > _SATURATING
+    saturates = first.endswith(("p_detection", "power")) and float(np.nanmax(results)) > _SATURATING
     log_y = spans_decades(results) and not saturates
-    return Chart(sweep.varied[along], ", ".join(fields), series, log_x, log_y)
+    return Chart(sweep.varied[along], ", ".join(fields), series, bool(log_x), log_y)
 
 
 def _numbers(sweep: Sweep, fields: list[str]) -> tuple[Floats, Floats]:
@@ -123,6 +123,6 @@ def _numbers(sweep: Sweep, fields: list[str]) -> tuple[Floats, Floats]:
     columns = [*range(count), *(count + sweep.fields.index(name) for name in fields)]
     try:
         table = np.array([[row[k] for k in columns] for row in sweep.numbers], dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("a plot shows numbers. Give --get fields that hold one.", "plot") from None
     return table[:, :count], table[:, count:]

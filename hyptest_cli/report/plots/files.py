@@ -6,16 +6,20 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import logging
+
+lazy import numpy as np
+lazy from matplotlib import style
+lazy from matplotlib.figure import Figure
 
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.report.plots.style import STYLE
 from hyptest_cli.report.text import tell
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from hyptest_cli.report.chart import Chart
+lazy from hyptest_cli.report.chart import Chart
+lazy from hyptest_cli.report.plots.charts import draw_charts
+lazy from hyptest_cli.report.plots.significance import draw as draw_test
+lazy from hyptest_cli.report.plots.solution import draw as draw_solution
 
 _FORMATS = ("png", "svg", "pdf")
 
@@ -33,14 +37,8 @@ def check_plot(path: str) -> None:
         raise InputError(f"plots need matplotlib, which is missing. {hint}", "plot")
 
 
-def _save(draw: "Callable[[Figure], None]", path: str) -> None:
-    import logging
-
+def _save(draw: Callable[[Figure], None], path: str) -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    import numpy as np
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
     target, content = Path(path), BytesIO()
     with (
         style.context(["default", STYLE]),
@@ -77,16 +75,10 @@ def _write(target: Path, content: bytes) -> None:
 def save_plot(result: Any, path: str) -> None:
     """The picture of a solved problem or of a test."""
     if result.KIND in ("solution", "weighted_costs"):
-        from hyptest_cli.report.plots.solution import draw as draw_solution
-
         _save(lambda figure: draw_solution(result, figure), path)
     else:
-        from hyptest_cli.report.plots.significance import draw
-
-        _save(lambda figure: draw(result, figure), path)
+        _save(lambda figure: draw_test(result, figure), path)
 
 
-def save_charts(title: str, charts: "Sequence[Chart]", path: str) -> None:
-    from hyptest_cli.report.plots.charts import draw_charts
-
+def save_charts(title: str, charts: Sequence[Chart], path: str) -> None:
     _save(lambda figure: draw_charts(title, charts, figure), path)

@@ -6,7 +6,6 @@ independence.
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from hyptest_cli.significance.options import MAX_COUNT
 _SUM_TOLERANCE = 1e-6
 # Derived: with counts up to 1e15, a share this far below the largest leaves χ² far from overflow.
 _LEAST_SHARE = 1e-200
-
-OwnInputs = TypeVar("OwnInputs", bound=CountInputs)
 
 
 def checked_counts(inputs: CountInputs) -> Floats:
@@ -69,7 +66,9 @@ def names_or_numbers(names: Sequence[str] | None, size: int) -> Sequence[str]:
     return names or [str(place + 1) for place in range(size)]
 
 
-def without_empty_lines(inputs: OwnInputs, counts: Floats) -> tuple[OwnInputs, Floats]:
+def without_empty_lines[OwnInputs: CountInputs](
+    inputs: OwnInputs, counts: Floats
+) -> tuple[OwnInputs, Floats]:
     """The table without its rows and columns of zeros, and inputs with the names of the others."""
 
     def kept(names: Sequence[str] | None, used: Bools) -> list[str]:

@@ -181,4 +181,4 @@ class MonteCarloTest(CountTest):
         if len(x) <= _MOST_BARS:
             return Curve(x=x.astype(float), height=tables / self.trials, discrete=True)
         density, edges = np.histogram(x, _BINS, weights=tables, density=True)
-        return Curve(x=np.repeat(edges, 2)[1:-1], height=np.repeat(density, 2))
+        return Curve(x=np.repeat(edges.astype(float), 2)[1:-1], height=np.repeat(density, 2))

@@ -4,6 +4,7 @@ from hyptest_cli.errors import quoted
 from hyptest_cli.significance.definition import Cases, TestDefinition, Wording
 from hyptest_cli.significance.inputs import GroupInputs, Groups
 from hyptest_cli.significance.options import ALPHA, EQUAL_VAR
+lazy from hyptest_cli.significance.methods.anova import Anova, FRatios, f_ratios
 
 
 class AnovaInputs(GroupInputs):
@@ -16,8 +17,6 @@ def _a_constant_group(groups: Groups) -> str:
 
 
 def cases(inputs: AnovaInputs) -> Cases:
-    from hyptest_cli.significance.methods.anova import Anova, FRatios, f_ratios  # needs scipy
-
     all_ratios = f_ratios(inputs.groups, inputs.equal_var)
     ratios = FRatios._make(column[inputs.index] for column in all_ratios)
     yield inputs.n == 0, "no data: every value is missing."

@@ -1,14 +1,12 @@
 """DeLong's test of the area under an ROC, or of the difference of two on the same rows."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from hyptest_cli.significance.definition import Cases, TestDefinition, Wording
 from hyptest_cli.significance.inputs import Inputs
 from hyptest_cli.significance.options import ALPHA, ALTERNATIVE
-
-if TYPE_CHECKING:  # `hyptest --help` imports no numpy
-    from hyptest_cli.numerics.types import Floats
+lazy from hyptest_cli.numerics.types import Floats
+lazy from hyptest_cli.significance.methods.areas import DeLongTest, compare_areas
 
 
 class AucInputs(Inputs):
@@ -17,12 +15,10 @@ class AucInputs(Inputs):
     ELEMENTWISE = False
 
     labels: Sequence[str] = ()
-    scores: "Sequence[Floats]" = ()
+    scores: Sequence[Floats] = ()
 
 
 def cases(inputs: AucInputs) -> Cases:
-    from hyptest_cli.significance.methods.areas import DeLongTest, compare_areas  # needs numpy
-
     too_few = "too few rows: it takes at least 2 of each label."
     yield min(each.shape[1] for each in inputs.scores) < 2, too_few
     areas = compare_areas(*inputs.scores)

@@ -13,6 +13,7 @@ from hyptest_cli.significance.options import (
     Range,
     words,
 )
+lazy from hyptest_cli.significance.methods import count_tables, pearson, random_tables
 
 
 class ChiSquareInputs(CountInputs):
@@ -44,8 +45,6 @@ def cases(inputs: ChiSquareInputs) -> Cases:
 
     `auto` is exact where an expected count is small.
     """
-    from hyptest_cli.significance.methods import count_tables, pearson, random_tables  # need scipy
-
     counts = count_tables.checked_counts(inputs)
     yield counts.sum() == 0, "no data: every count is zero."
     if len(counts) == 1:

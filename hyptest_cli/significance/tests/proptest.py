@@ -1,7 +1,5 @@
 """The test of one proportion against `p0`, or of two for equality: exact, or by a z-test."""
 
-from typing import TYPE_CHECKING
-
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import anywhere
 from hyptest_cli.significance.comparisons import (
@@ -31,10 +29,12 @@ from hyptest_cli.significance.options import (
 )
 from hyptest_cli.significance.proportion_measures import FEW_EXPECTED
 from hyptest_cli.significance.result import TestResult
-
-if TYPE_CHECKING:
-    from hyptest_cli.significance.power.inputs import PowerInputs
-    from hyptest_cli.significance.power.model import PowerModel
+lazy from hyptest_cli.significance.methods import exact_proportions as exact
+lazy from hyptest_cli.significance.methods.odds_ratios import OddsRatioTest
+lazy from hyptest_cli.significance.methods.paired_proportions import McNemarTest
+lazy from hyptest_cli.significance.power import proportions
+lazy from hyptest_cli.significance.power.inputs import PowerInputs
+lazy from hyptest_cli.significance.power.model import PowerModel
 
 SUCCESSES = Number(name="successes", metavar="K", help="The sample's successes.", range=COUNT)
 SUCCESSES2 = SUCCESSES.replace(name="successes2", help="The second sample's successes.")
@@ -56,14 +56,10 @@ def constraints(inputs: ProportionInputs) -> Faults:
 
 
 def _exact_test(inputs: ProportionInputs) -> TestResult:
-    from hyptest_cli.significance.methods import exact_proportions as exact  # needs scipy
-
     return exact.FisherTest(inputs) if inputs.two_samples else exact.BinomialTest(inputs)
 
 
 def _odds_ratio_test(inputs: ProportionInputs) -> TestResult:
-    from hyptest_cli.significance.methods.odds_ratios import OddsRatioTest  # needs scipy
-
     return OddsRatioTest(inputs)
 
 
@@ -96,8 +92,6 @@ def _comparisons(inputs: ProportionInputs) -> Cases:
 
 
 def _mcnemar_test(inputs: ProportionInputs) -> TestResult:
-    from hyptest_cli.significance.methods.paired_proportions import McNemarTest  # needs scipy
-
     return McNemarTest(inputs)
 
 
@@ -151,9 +145,7 @@ def wording(inputs: ProportionInputs) -> Wording:
     )
 
 
-def power(inputs: "PowerInputs") -> "PowerModel":
-    from hyptest_cli.significance.power import proportions  # needs scipy
-
+def power(inputs: PowerInputs) -> PowerModel:
     if inputs.two_sample:
         return proportions.TwoProportionPower(inputs)
     return proportions.BinomialPower(inputs)

@@ -5,6 +5,7 @@ from hyptest_cli.significance.definition import Cases, TestDefinition, Wording
 from hyptest_cli.significance.inputs import RankInputs
 from hyptest_cli.significance.methods.preconditions import no_data, refuse_relative_null
 from hyptest_cli.significance.options import ALPHA, ALTERNATIVE, MU0
+lazy from hyptest_cli.significance.methods import ranks
 
 
 class RankTestInputs(RankInputs):
@@ -12,8 +13,6 @@ class RankTestInputs(RankInputs):
 
 
 def cases(inputs: RankTestInputs) -> Cases:
-    from hyptest_cli.significance.methods import ranks  # needs numpy
-
     refuse_relative_null(inputs)
     yield from no_data(inputs)
     yield ranks.largest_finite(inputs) > HUGE, "the data pass 1e300. Rescale them."

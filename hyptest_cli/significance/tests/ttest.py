@@ -1,7 +1,5 @@
 """Student's t-test of a mean or of pairs, and Welch's or the pooled t-test of two means."""
 
-from typing import TYPE_CHECKING
-
 from hyptest_cli.numerics.elementwise import Value, hypot, maximum, sqrt, where
 from hyptest_cli.numerics.tolerances import TINY
 from hyptest_cli.significance.comparisons import COMPARISON_OPTIONS
@@ -26,10 +24,9 @@ from hyptest_cli.significance.options import (
     XBAR2,
     N,
 )
-
-if TYPE_CHECKING:
-    from hyptest_cli.significance.power.inputs import PowerInputs
-    from hyptest_cli.significance.power.model import PowerModel
+lazy from hyptest_cli.significance.power.inputs import PowerInputs
+lazy from hyptest_cli.significance.power.means import TPower
+lazy from hyptest_cli.significance.power.model import PowerModel
 
 
 class TInputs(MeanInputs):
@@ -104,9 +101,7 @@ def cases(inputs: TInputs) -> Cases:
         yield True, TTest
 
 
-def power(inputs: "PowerInputs") -> "PowerModel":
-    from hyptest_cli.significance.power.means import TPower  # needs scipy
-
+def power(inputs: PowerInputs) -> PowerModel:
     return TPower(inputs)
 
 

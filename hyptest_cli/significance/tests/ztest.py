@@ -1,7 +1,5 @@
 """The z-test of a mean, of pairs or of two means, where the standard deviation is known."""
 
-from typing import TYPE_CHECKING
-
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import Value, negation
 from hyptest_cli.numerics.tolerances import HUGE
@@ -27,10 +25,9 @@ from hyptest_cli.significance.options import (
     Number,
 )
 from hyptest_cli.significance.result import Remarks
-
-if TYPE_CHECKING:
-    from hyptest_cli.significance.power.inputs import PowerInputs
-    from hyptest_cli.significance.power.model import PowerModel
+lazy from hyptest_cli.significance.power.inputs import PowerInputs
+lazy from hyptest_cli.significance.power.means import ZPower
+lazy from hyptest_cli.significance.power.model import PowerModel
 
 # Tuned: the textbook rule of thumb. Above this size, the sample's sd may stand in for σ.
 LARGE_SAMPLE = 30
@@ -89,9 +86,7 @@ def wording(inputs: ZInputs) -> Wording:
     return mean_wording(inputs, "sd" if inputs.sigma is None else "sigma")
 
 
-def power(inputs: "PowerInputs") -> "PowerModel":
-    from hyptest_cli.significance.power.means import ZPower  # needs scipy
-
+def power(inputs: PowerInputs) -> PowerModel:
     return ZPower(inputs)
 
 

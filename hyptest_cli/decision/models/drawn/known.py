@@ -84,7 +84,7 @@ class _KnownModel(Model):
         return None if statistic is None else model.log_likelihoods(statistic)
 
     @abstractmethod
-    def _cells(self, weights: Weights, patterns: Patterns) -> tuple[int, "Cells"]:
+    def _cells(self, weights: Weights, patterns: Patterns) -> tuple[int, Cells]:
         """How many averages there are to sum, and the function that they average."""
 
     def partition(self, weights: Weights) -> Partition:

@@ -102,7 +102,7 @@ def of_several_covariances(
     first, which = np.unique(first_identical(gaussians), return_inverse=True)
     if len(first) > _MOST_STATES:
         return None
-    distinct = [gaussians[state] for state in first]
+    distinct = [gaussians[state] for state in first.tolist()]
     typed_roots = np.array([gaussian.covariance.root for gaussian in distinct])
     frames: list[_Frame] = []
     for k, gaussian in enumerate(distinct):

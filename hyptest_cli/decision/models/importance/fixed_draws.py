@@ -128,13 +128,13 @@ class FixedDraws(Model):
         masses = sum_by_cell(self.draws.states.ravel(), self.draws.weights.ravel())
         return effects @ kernel_slopes.T / masses[:, None]
 
-    def smoothed(self, aim: Weights) -> "FixedDraws":
+    def smoothed(self, aim: Weights) -> FixedDraws:
         """With a band that suits the rules near that for `aim`."""
         g = np.sort(aim.discriminants(self.draws.log_likelihoods.T), axis=1)[:, :2]
         gaps = np.fmin(g[:, -1] / g[:, 0] - 1, _WIDTHS[1])
         return self.with_width(max(np.quantile(gaps, _IN_BAND), _WIDTHS[0]))
 
-    def with_width(self, width: float) -> "FixedDraws":
+    def with_width(self, width: float) -> FixedDraws:
         return FixedDraws(self.source, self.draws, width)
 
     def _choices(self, rule: Rule) -> tuple[Ints, Ints, Floats]:
@@ -169,7 +169,7 @@ class FixedDraws(Model):
         matters = np.abs(total) * units / masses > _LEAST_ATOM * largest
         return bool((matters & (total**2 > _ATOM_SCORE**2 * squares)).any())
 
-    def calibrated(self, rules: Sequence[Rule], confusions: Floats) -> "FixedDraws":
+    def calibrated(self, rules: Sequence[Rule], confusions: Floats) -> FixedDraws:
         """Reweighted so that these rules have these confusion matrices, which are more precise.
 
         This is raking, or iterative proportional fitting. The draws then have to supply only the

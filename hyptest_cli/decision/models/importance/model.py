@@ -44,6 +44,7 @@ from hyptest_cli.errors import ComputationError
 from hyptest_cli.numerics.logspace import log_sum
 from hyptest_cli.numerics.types import Bools, Floats
 from hyptest_cli.progress import progress
+lazy from hyptest_cli.decision.models.importance.gaussians import gaussian_sampler
 
 METHOD = "seeded importance sampling"
 
@@ -153,8 +154,6 @@ class ImportanceSamplingModel(SamplingModel):
         """Makes the sampler for a true component. All of them share the tables or the pools."""
         distributions, samples = self.distributions, self.observation_model.samples
         if self.gaussians:
-            from hyptest_cli.decision.models.importance.gaussians import gaussian_sampler  # scipy
-
             return partial(gaussian_sampler, self.gaussians, samples)
         if features := _independent_features(distributions):
             continuous = sum(isinstance(f[0], Scalar) and not f[0].discrete for f in features)

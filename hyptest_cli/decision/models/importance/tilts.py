@@ -71,7 +71,7 @@ class RatioSampler(ABC):
         assert untilted
         return [untilted]
 
-    def for_batch(self, batch: int) -> "RatioSampler":
+    def for_batch(self, batch: int) -> RatioSampler:
         """The sampler that one batch should use."""
         return self
 

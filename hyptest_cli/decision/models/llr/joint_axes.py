@@ -14,6 +14,7 @@ that range; and a Jacobi SVD, for ratios of any range that come from the compone
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import lapack, qr
 
 from hyptest_cli.distributions.covariance import Covariance
 from hyptest_cli.distributions.vector_gaussian import VectorGaussian
@@ -69,8 +70,6 @@ def _factor_ratio_svd(one: Covariance, other: Covariance, ratio: Floats) -> tupl
     if sd[-1] * (_MOST_RANGE if can_use_jacobi else _MOST_RANGE_WITHOUT_JACOBI) > sd[0]:
         return rotation, sd
     if can_use_jacobi:
-        from scipy.linalg import lapack, qr  # slow to import, and seldom needed
-
         # Algorithm 3.1 of Demmel et al. (1999). Pivoted QR turns the unequal scales of the columns
         # into scales of rows, which do not affect the relative accuracy of a one-sided Jacobi SVD.
         q, r, order = qr(left, pivoting=True)

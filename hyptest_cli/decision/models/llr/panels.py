@@ -54,7 +54,7 @@ class Points(NamedTuple):
     values: Floats
     log_weights: Floats
 
-    def rows(self, chosen: Bools) -> "Points":
+    def rows(self, chosen: Bools) -> Points:
         return Points(self.values[chosen], self.log_weights[chosen])
 
 

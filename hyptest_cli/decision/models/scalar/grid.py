@@ -69,7 +69,7 @@ class Points(NamedTuple):
     rounding: Floats  # log likelihoods that differ by less than this cannot be told apart
     piece: Ints  # the number of knots below the point
 
-    def subset(self, rows: Bools | Ints | slice) -> "Points":
+    def subset(self, rows: Bools | Ints | slice) -> Points:
         return Points._make(column[rows] for column in self)
 
 
@@ -178,5 +178,6 @@ def rounding_of(log_likelihoods: Floats) -> Floats:
 def between(low: float, high: float, count: int) -> Floats:
     """Points inside an interval, spaced geometrically if it spans magnitudes."""
     is_wide = (low > 0 and high > _WIDE_RATIO * low) or (high < 0 and low < _WIDE_RATIO * high)
-    spaced = np.geomspace if is_wide else np.linspace
-    return spaced(low, high, count + 2)[1:-1]
+    if is_wide:
+        return np.geomspace(low, high, count + 2)[1:-1]
+    return np.linspace(low, high, count + 2)[1:-1]

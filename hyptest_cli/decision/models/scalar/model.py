@@ -111,7 +111,7 @@ class ScalarModel(Thresholds, MovableThresholds, MonotoneRatio, Divisible):
         cuts = self._converted(statistic, thresholds)
         return None if cuts is None else rule_on_cells(self.distributions, cuts, choice)
 
-    def adopt(self, rule: Rule, source: "ScalarModel") -> Rule:
+    def adopt(self, rule: Rule, source: ScalarModel) -> Rule:
         """A rule of another model of the same statistic, with its confusion matrix in this one."""
         rule = as_interval_rule(rule)
         return rule_on_cells(

@@ -12,9 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Context, Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from numpy.random import Generator
 
 from hyptest_cli.decision.models.scores.isotonic import lower_hull
 from hyptest_cli.decision.models.scores.roc import (
@@ -26,9 +27,6 @@ from hyptest_cli.decision.models.scores.roc import (
 from hyptest_cli.decision.observation_model import ObservationModel
 from hyptest_cli.distributions.base import Distribution
 from hyptest_cli.numerics.types import Bools, Floats, Ints
-
-if TYPE_CHECKING:  # numpy.random is slow to import, and most problems draw nothing
-    from numpy.random import Generator
 
 _DECIMALS = Context(prec=40)  # Derived: more than twice the 17 digits that a float can need.
 
@@ -50,7 +48,7 @@ class LabelledScores:
     def observation_model(self) -> ObservationModel:
         return ObservationModel([PooledScores(self, 0), PooledScores(self, 1)])
 
-    def keeping(self, kept: Sequence[Bools]) -> "LabelledScores":
+    def keeping(self, kept: Sequence[Bools]) -> LabelledScores:
         """The scores that a mask for each label selects, without ranking them again."""
         scores = [np.compress(mask, of_label) for mask, of_label in zip(kept, self.scores)]
         return replace(self, scores=scores, corners=corners_of_subset(self.corners, *kept))
@@ -115,7 +113,7 @@ class PooledScores(Distribution):
         log_shares = np.log(counts[:, self.label] / len(self.scores))
         return log_shares[np.searchsorted(cuts, y, "right")]
 
-    def draw(self, rng: "Generator", count: int) -> Floats:
+    def draw(self, rng: Generator, count: int) -> Floats:
         return rng.choice(self.scores, count)
 
     def describe(self) -> str:

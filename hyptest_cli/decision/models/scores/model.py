@@ -126,7 +126,7 @@ class ScoresModel(Fitted, Thresholds, ListedOutcomes):
         rule = ScoresRule(self.data, np.array([cut]), np.array(choice))
         return rule, self.log_p[pool, 1 - null] - self.log_p[pool, null]
 
-    def folds(self, count: int) -> Iterator["ScoresModel"]:
+    def folds(self, count: int) -> Iterator[ScoresModel]:
         """Stratified folds: each label's scores are shared evenly, at random, among the parts."""
         rng, numbers = np.random.default_rng(0), np.arange(count, dtype=np.uint8)
         by_label = [rng.permuted(np.tile(numbers, size // count + 1)[:size]) for size in self.sizes]
