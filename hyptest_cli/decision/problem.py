@@ -18,8 +18,8 @@ from hyptest_cli.decision.observation_model import ObservationModel
 from hyptest_cli.decision.parameters import Parameters
 from hyptest_cli.decision.ties import Preference, preference_for
 from hyptest_cli.decision.weights import Weights
+from hyptest_cli.distributions.statistic import Statistic
 from hyptest_cli.numerics.types import Bools, Floats
-lazy from hyptest_cli.distributions.statistic import Statistic
 
 Numbers = NDArray[Any]  # fractions if all were typed exactly, else floats
 

@@ -1,8 +1,8 @@
-"""Names for the types of numpy arrays."""
+"""Names for the types of numpy arrays. Importing them does not import numpy."""
 
-import numpy as np
-from numpy.typing import NDArray
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Bools = NDArray[np.bool_]
-Ints = NDArray[np.intp]
+type Floats = NDArray[np.float64]
+type Bools = NDArray[np.bool_]
+type Ints = NDArray[np.intp]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
+lazy import numpy as np
 lazy from uniplot import plot_to_string
 
 from hyptest_cli.numerics.types import Floats

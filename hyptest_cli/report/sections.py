@@ -6,8 +6,8 @@ All text here is plain: each format escapes it, so a user's label is never taken
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from hyptest_cli.report.chart import Chart
 from hyptest_cli.report.text import figure, printable
-lazy from hyptest_cli.report.chart import Chart
 
 # What a table shows whole. A longer one keeps its first and last rows, and a wider one its first
 # columns, which then fit in 80 characters.

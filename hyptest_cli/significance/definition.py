@@ -17,6 +17,8 @@ Cases = Iterator[tuple[Value, Callable[[Any], TestResult] | str]]
 # Triples of an option, the condition under which its value is wrong, and the words after "Give".
 Faults = Iterator[tuple[Number, Value, str]]
 
+type MakePowerModel = Callable[[PowerInputs], PowerModel]
+
 
 class Wording(Frozen):
     """What the report of a test calls things."""
@@ -110,7 +112,7 @@ class TestDefinition[OwnInputs: Inputs](Frozen):
     wording: Callable[[OwnInputs], Wording]
     # Checks that span several options, made on what was typed or is in a batch, before `cases`.
     constraints: Callable[[OwnInputs], Faults] | None = None
-    power: Callable[[PowerInputs], PowerModel] | None = None  # for `hyptest power`
+    power: MakePowerModel | None = None  # for `hyptest power`
 
     @property
     def sided(self) -> bool:

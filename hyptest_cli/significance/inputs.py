@@ -13,9 +13,9 @@ from typing import ClassVar, Self
 lazy from fractions import Fraction
 
 from hyptest_cli.numerics.elementwise import Value, is_array
+from hyptest_cli.numerics.types import Bools, Floats, Ints
 from hyptest_cli.significance.frozen import Frozen
 from hyptest_cli.significance.options import TWO_SIDED, Option
-lazy from hyptest_cli.numerics.types import Bools, Floats, Ints
 
 
 class Inputs(Frozen):

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, Self
 
 from hyptest_cli.gate import Gate, Gated
 from hyptest_cli.numerics.elementwise import Value, anywhere, exp, log, minimum, quietly, where
+from hyptest_cli.numerics.types import Floats
 from hyptest_cli.result import Record, Result
 from hyptest_cli.significance.frozen import Frozen
 from hyptest_cli.significance.inputs import Inputs
 from hyptest_cli.significance.options import GREATER, LESS, TWO_SIDED
 from hyptest_cli.significance.record import FIELDS, PlainRecord, single
-lazy from hyptest_cli.numerics.types import Floats
 
 # Tuned: a p-value within this relative distance of α is α. It allows for the rounding of a log and
 # an exponential, which would otherwise decide whether an exact p-value such as 1/20 rejects.

@@ -292,7 +292,7 @@ def test_a_sweep_may_start_with_an_untested_group(hyptest, rows):
 
 def test_each_group_has_its_line(hyptest, monkeypatch):
     charts = []
-    save = "hyptest_cli.report.plots.files.save_charts"
+    save = "hyptest_cli.report.sweep.save_charts"
     monkeypatch.setattr(save, lambda title, drawn, path: charts.extend(drawn))
     files = by_files(GROUP_A + GROUP_B)
     done = hyptest(

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 lazy import numpy as np
 
-lazy from hyptest_cli.numerics.types import Bools, Floats, Ints
+from hyptest_cli.numerics.types import Bools, Floats, Ints
 
 
 def least_integer(holds: Callable[[int], bool], low: int, high: int, growth: int = 2) -> int | None:

@@ -8,7 +8,7 @@ import math
 
 lazy import numpy as np
 
-lazy from hyptest_cli.numerics.types import Floats
+from hyptest_cli.numerics.types import Floats
 
 LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from hyptest_cli.numerics.types import Floats
 from hyptest_cli.significance.definition import Cases, TestDefinition, Wording
 from hyptest_cli.significance.inputs import Inputs
 from hyptest_cli.significance.options import ALPHA, ALTERNATIVE
-lazy from hyptest_cli.numerics.types import Floats
 lazy from hyptest_cli.significance.methods.areas import DeLongTest, compare_areas
 
 
