@@ -3,6 +3,7 @@
 All text here is plain: each format escapes it, so a user's label is never taken for markup.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ MOST_ROWS = 20
 MOST_COLUMNS = 5
 _FIRST_ROWS, _LAST_ROWS = 8, 4
 _MOST_SWEEP_ROWS = 210  # enough for a range of 200 steps with both its ends
+FIGURE = re.compile(r"(\(?-?[\d∞][\d.,]*( ± [\d.]+)?\)?(e-?\d+)?%?)?")
 
 Cell = str | float | int | bool | None
 
@@ -67,6 +69,20 @@ def cell_text(value: Cell) -> str:
     if isinstance(value, float):
         return figure(value)
     return "" if value is None else printable(str(value))
+
+
+def number_columns(table: Table) -> list[bool]:
+    """Which columns hold figures alone. Rows of data may have words in any column."""
+
+    def is_figure(row: Sequence[Cell], k: int) -> bool:
+        return (
+            k >= len(row) or isinstance(row[k], Faint) or bool(FIGURE.fullmatch(cell_text(row[k])))
+        )
+
+    return [
+        k >= table.word_columns and all(is_figure(row, k) for row in table.rows)
+        for k in range(len(table.header))
+    ]
 
 
 def facts(rows: Sequence[Sequence[Cell]]) -> Facts:

@@ -9,6 +9,8 @@ FORMATS = {
     "table": "terminal.Terminal",
     "json": "json_lines.JsonLines",
     "csv": "comma_separated.CommaSeparated",
+    "markdown": "markdown.Markdown",
+    "latex": "latex.Latex",
 }
 
 

@@ -1,21 +1,22 @@
 """What a format must do.
 
 A format for programs subclasses `Format` and gives `write_rows`. A format for people subclasses
-`PageFormat` and gives `write_page`. Either one method makes it work in every command, and the
-others are there to be overridden. All write to standard output. One instance serves one command,
-so it can remember that it has written a header. A command may write several tables, as `solve` does
-for several specs, and `finish` runs after each. So it must leave the instance ready for the next.
+`PageFormat` and gives `write_page` too; or `DocumentFormat`, and gives the markup of each kind of
+part. That makes it work in every command. All write to standard output. One instance serves one
+command, so it can remember that it has written a header. A command may write several tables, as
+`solve` does for several specs, and `finish` runs after each. So it must leave the instance ready
+for the next.
 
 `records.bare` gives a value's text for programs, with all its digits. `text.printable` spells out
 the control characters in a user's label, which a terminal would otherwise obey.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from hyptest_cli.report.records import flat_row
-from hyptest_cli.report.sections import Page, Table
+from hyptest_cli.report.sections import Facts, Page, Part, Table
 lazy from hyptest_cli.report.formats.frames import Frame
 
 
@@ -63,15 +64,53 @@ class Format(ABC):
 
 
 class PageFormat(Format):
-    """A format for people. Unless it overrides `write_rows`, all rows make one table at the end."""
+    """A format for people."""
+
+    @abstractmethod
+    def write_page(self, page: Page) -> None:
+        """`sections.cell_text` gives a cell's text, which the format must then escape."""
+
+
+class DocumentFormat(PageFormat):
+    """A markup language, with blank lines between its blocks. All rows make one table at the end."""
 
     def __init__(self) -> None:
         self._names: Sequence[str] = ()
         self._rows: list[Sequence[Any]] = []
 
     @abstractmethod
+    def title(self, text: str) -> str: ...
+
+    @abstractmethod
+    def heading(self, text: str) -> str: ...
+
+    @abstractmethod
+    def sentence(self, text: str) -> str: ...
+
+    @abstractmethod
+    def facts(self, facts: Facts) -> str: ...
+
+    @abstractmethod
+    def table(self, table: Table) -> str: ...
+
     def write_page(self, page: Page) -> None:
-        """`sections.cell_text` gives a cell's text, which the format must then escape."""
+        blocks = [self.title(page.title), *self._blocks([page.answer or ""])]
+        for heading, parts in page.sections:
+            if body := list(self._blocks(parts)):
+                blocks += [self.heading(heading), *body]
+        print("\n\n".join(blocks))
+
+    def _blocks(self, parts: Sequence[Part]) -> Iterator[str]:
+        """A drawing is left out: --plot makes the figure for a document."""
+        for part in parts:
+            match part:
+                case Table():
+                    yield self.table(part)
+                    yield from self._blocks([part.caption or ""])
+                case Facts() if part.rows:
+                    yield self.facts(part)
+                case str() if part:
+                    yield self.sentence(part)
 
     def write_rows(self, block: Block) -> None:
         self._names = block.names
@@ -81,7 +120,7 @@ class PageFormat(Format):
         if self._names:
             table = Table(self._names, self._rows, word_columns=0)
             self._names, self._rows = (), []
-            self.write_page(Page("Results", [("Rows", [table])]))
+            print(self.table(table))
 
 
 def joined(value: Any) -> Any:

@@ -30,7 +30,6 @@ _STYLES: dict[type, str] = {Strong: "bold", Faint: "dim"}
 
 class Terminal(PageFormat):
     def __init__(self) -> None:
-        super().__init__()
         self._widths: list[int] = []  # of the columns of rows, as the first block needs them
         self._numeric: list[bool] = []
 
