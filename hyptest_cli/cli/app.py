@@ -32,7 +32,6 @@ COMMANDS = {
     "find": "sweep",
     "curve": "curve",
     **dict.fromkeys(TESTS, "significance"),
-    "auctest": "auctest",
     "power": "power",
     "adjust": "adjust",
     "example": "catalogue",

@@ -28,5 +28,7 @@ class DataSource(Frozen):
     id: str | None = None  # the column that names each pair
     by: str | None = None  # the column that names each row's test
     success: str | None = None  # the label that counts as one
+    label: str | None = None  # the column of the true labels of scores
+    higher: str | None = None  # the label that high scores point to
     weight: str | None = None  # the column of how many observations each row stands for
     no_weight: bool = False  # states that there is no such column

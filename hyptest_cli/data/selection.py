@@ -21,13 +21,15 @@ from hyptest_cli.significance.definition import TestDefinition
 from hyptest_cli.significance.inputs import CountInputs, GroupInputs, Inputs, SuccessInputs
 from hyptest_cli.significance.options import MAX_COUNT
 
+_KEYS = ("group", "label", "by", "id", "weight")  # the options that name a column of no values
+
 
 class OpenFile(NamedTuple):
     """A table, and the places of the columns that are in use."""
 
     table: Table
     values: list[int]  # those that are tested
-    keys: dict[str, int]  # those of group, by, id and weight, if they were named
+    keys: dict[str, int]  # those of the `_KEYS` that were given
 
     def codes(self, block: Block, key: str, labels: Labels) -> Ints | None:
         return block.labels(self.keys[key], labels) if key in self.keys else None
@@ -149,8 +151,7 @@ class Selection:
     def open(self, file: int, most_columns: int) -> Iterator[OpenFile]:
         """If no column of values was named, the unused ones are taken, up to `most_columns`."""
         source, asked = self.source, self._columns_asked(file)
-        parts = {"group": source.group, "by": source.by, "id": source.id, "weight": source.weight}
-        named = {key: name for key, name in parts.items() if name}
+        named = {key: name for key in _KEYS if (name := getattr(source, key))}
         hints = self._hints([*asked, *named.values()])
         with open_table(self.paths[file], self.dialect, hints) as table:
             keys = {key: table.column(name, key) for key, name in named.items()}

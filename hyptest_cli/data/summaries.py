@@ -1,8 +1,8 @@
 """From raw data to the summaries of one test, or with --by to those of many.
 
-The class of the test's inputs says which summaries it takes. All but ranks are gathered block by
-block, in memory that does not grow with the number of rows. A sample within a test is a cell, and
-with one sample or two, its number is 2 × test + sample.
+The class of the test's inputs says which summaries it takes. All but ranks and scores are gathered
+block by block, in memory that does not grow with the number of rows. A sample within a test is a
+cell, and with one sample or two, its number is 2 × test + sample.
 """
 
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from hyptest_cli.data.counts import CrossTabulation
 from hyptest_cli.data.io.labels import Labels
 from hyptest_cli.data.pieces import Piece, joined
 from hyptest_cli.data.samples import SampleReader
+from hyptest_cli.data.score_samples import ScoreSamples
 from hyptest_cli.data.selection import Selection
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.types import Floats
@@ -24,6 +25,7 @@ from hyptest_cli.significance.inputs import (
     Inputs,
     MomentInputs,
     RankInputs,
+    ScoreInputs,
     SuccessInputs,
 )
 from hyptest_cli.significance.moments import Moments, rounding_of
@@ -33,7 +35,7 @@ MAX_RANKED = 50_000_000
 
 
 class Summaries(NamedTuple):
-    """`inputs` holds arrays of shape (tests,), or for ranks and counts is a list by test."""
+    """`inputs` holds arrays of shape (tests,), or for ranks, scores and counts is a list by test."""
 
     inputs: Inputs | list[Inputs]
     tests: Labels  # the values of --by, whose codes number the tests
@@ -45,6 +47,9 @@ def read_summaries(selection: Selection) -> Summaries:
     if isinstance(selection.inputs, CountInputs):
         counted = CrossTabulation(selection)
         return Summaries(list(counted.tables()), counted.tests, counted.by_name)
+    if isinstance(selection.inputs, ScoreInputs):
+        scored = ScoreSamples(selection)
+        return Summaries(scored.inputs(), scored.tests, scored.by_name)
     reader = SampleReader(selection)
     summaries: Inputs | list[Inputs]
     if isinstance(selection.inputs, RankInputs):

@@ -44,8 +44,8 @@ class TestDefinition[OwnInputs: Inputs](Frozen):
 
     1. Its inputs: a subclass of the class in `inputs.py` that summarises raw data as it needs,
        namely `MomentInputs` (n, xbar and sd of one sample or two), `SuccessInputs`, `RankInputs`,
-       `GroupInputs` or `CountInputs`. Add a field, with its default, for each summary or option
-       that the class lacks, and describe it by a `Number`, `Choice` or `Switch` of the same name:
+       `ScoreInputs`, `GroupInputs` or `CountInputs`. Add a field, with its default, for each
+       summary or option that the class lacks, and a `Number`, `Choice` or `Switch` of that name:
 
            class VarianceInputs(MomentInputs):
                ratio: Value = 1.0

@@ -118,6 +118,15 @@ class RankInputs(Inputs):
     origin: float = 0.0  # what was subtracted from every value, so as to keep its digits
 
 
+class ScoreInputs(Inputs):
+    """A classifier's scores, as (columns, rows) for each label. High ones point to the second."""
+
+    ELEMENTWISE = False
+
+    labels: Sequence[str] = ()
+    scores: Sequence[Floats] = ()
+
+
 class Groups(Frozen):
     """The groups of all the tests together. Each array has the shape (groups,); none is empty."""
 

@@ -13,13 +13,12 @@ TESTS = {
     "ranktest": "hyptest_cli.significance.tests.ranktest",
     "chisq": "hyptest_cli.significance.tests.chisq",
     "anova": "hyptest_cli.significance.tests.anova",
+    "auctest": "hyptest_cli.significance.tests.auctest",
 }
-# A test on labelled rows has a command of its own, and no spec.
-_MODULES = {**TESTS, "auctest": "hyptest_cli.significance.tests.auctest"}
 
 
 def definition_of(test: str) -> TestDefinition[Any]:
-    return import_module(_MODULES[test]).DEFINITION
+    return import_module(TESTS[test]).DEFINITION
 
 
 def tests_with_power() -> list[str]:

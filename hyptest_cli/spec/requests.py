@@ -13,7 +13,7 @@ from hyptest_cli.significance.checks import checked, require_summaries
 from hyptest_cli.significance.comparisons import COMPARE
 from hyptest_cli.significance.definition import TestDefinition
 from hyptest_cli.significance.frozen import Frozen
-from hyptest_cli.significance.inputs import Inputs, SuccessInputs
+from hyptest_cli.significance.inputs import Inputs, ScoreInputs, SuccessInputs
 from hyptest_cli.significance.options import (
     Choice,
     KeyColumn,
@@ -36,8 +36,15 @@ _CONTROL = Text(name="control", metavar="LABEL", help="Compare each other group 
 _PAIRED = Switch(name="paired", help="The values come in pairs.")
 _ID = Text(name="id", metavar="COL", help="The column that names each pair.")
 _SUCCESS = Text(name="success", metavar="LABEL", help="The label of a success in raw data.")
+_LABEL = KeyColumn(name="label", metavar="COL", help="The column of the two true labels.")
+_HIGHER = Text(name="higher", metavar="LABEL", help="The label of high scores. Default: the last.")
+_WEIGHTS = [
+    Text(name="weight", metavar="COL", help="How many observations each row stands for."),
+    Switch(name="no_weight", help="Each row is one observation."),
+]
 _RAW_OPTIONS = [  # the fields of a DataSource
     DATA,
+    _LABEL,
     RepeatedText(name="column", metavar="COL", help="The column of values."),
     _COLUMN2,
     _PAIRED,
@@ -47,8 +54,8 @@ _RAW_OPTIONS = [  # the fields of a DataSource
     _ID,
     KeyColumn(name="by", metavar="COL", help="Run a test for each value of this column."),
     _SUCCESS,
-    Text(name="weight", metavar="COL", help="How many observations each row stands for."),
-    Switch(name="no_weight", help="Each row is one observation."),
+    _HIGHER,
+    *_WEIGHTS,
 ]
 ADJUST = Choice(
     name="adjust",
@@ -88,6 +95,8 @@ def options_of(definition: TestDefinition[Any]) -> list[Option]:
         unfit.append(_CONTROL)
     if not issubclass(definition.inputs, SuccessInputs):
         unfit.append(_SUCCESS)
+    of_scores = issubclass(definition.inputs, ScoreInputs)
+    unfit += [_GROUP, _LEVELS, *_WEIGHTS] if of_scores else [_LABEL, _HIGHER]
     return [
         *(option for option in definition.own_options if option.in_batch),
         *(option for option in _RAW_OPTIONS if option not in unfit),

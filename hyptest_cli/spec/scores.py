@@ -41,14 +41,13 @@ def label_shares(data: LabelledScores) -> Numbers:
 
 
 def _read(path: str, given: Mapping[str, str], dialect: Dialect, named: list[str]) -> _Scored:
-    column = {"score": given["score"]}
-    by_label, notes, missing = read_score_file(path, given["label"], column, dialect, named)
+    by_label, notes, missing = read_score_file(path, given["label"], given["score"], dialect, named)
     if missing:
         notes.append(f"Rows left out for want of a label or a score: {missing:,}.")
     states = list(by_label)
     if "higher" in given and index_of(given["higher"], states, "a label", "higher") == 0:
         states.reverse()
-    data = ranked(*(by_label[state][0] for state in states))
+    data = ranked(*(by_label[state] for state in states))
     if (auc := data.rank_auc) < 0.5:
         low, high = map(quoted, states)
         found = f"scores point to {low}, not to {high} (the AUC is {auc:.4g})."

@@ -211,7 +211,8 @@ class _TreeBuilder:
                 first = f"it is also on line {items.lines[key]}"
                 raise self._error(event, f"the key {quoted(key)} is repeated: {first}. Keep one.")
             written_keys.add(key)
-            entries = _merged_entries(value, written_keys) if key == "<<" else {key: value}
+            merges = key == "<<" and not getattr(event, "style", None)  # in quotes, it is text
+            entries = _merged_entries(value, written_keys) if merges else {key: value}
             items.update(entries)
             items.lines.update(dict.fromkeys([key, *entries], _line(event)))
         return items

@@ -1,14 +1,13 @@
 """DeLong's test of areas under the ROC. `numerics/delong.py` explains the standard error."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hyptest_cli.numerics.delong import wins
 from hyptest_cli.numerics.types import Floats
-from hyptest_cli.significance.inputs import Inputs
+from hyptest_cli.significance.inputs import ScoreInputs
 from hyptest_cli.significance.pivots import Pivot
 from hyptest_cli.significance.result import Ends, Remarks, SampleRow
 
@@ -44,9 +43,9 @@ def compare_areas(low: Floats, high: Floats) -> Areas:
 class DeLongTest(Pivot):
     disagreement = ""
 
-    def __init__(self, inputs: Inputs, labels: Sequence[str], areas: Areas) -> None:
+    def __init__(self, inputs: ScoreInputs, areas: Areas) -> None:
         super().__init__(inputs)
-        self.labels, self.areas = labels, areas
+        self.labels, self.areas = inputs.labels, areas
         self.method = f"DeLong's test of {'two AUCs' if inputs.paired else 'an AUC'}"
         self.null_value = 0.0 if inputs.paired else 0.5
         self.estimate, self.std_error = areas.estimate, areas.std_error

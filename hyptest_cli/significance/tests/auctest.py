@@ -1,24 +1,12 @@
 """DeLong's test of the area under an ROC, or of the difference of two on the same rows."""
 
-from collections.abc import Sequence
-
-from hyptest_cli.numerics.types import Floats
 from hyptest_cli.significance.definition import Cases, TestDefinition, Wording
-from hyptest_cli.significance.inputs import Inputs
+from hyptest_cli.significance.inputs import ScoreInputs
 from hyptest_cli.significance.options import ALPHA, ALTERNATIVE
 lazy from hyptest_cli.significance.methods.areas import DeLongTest, compare_areas
 
 
-class AucInputs(Inputs):
-    """`scores` has an array of (columns, rows) for each label. High scores point to the second."""
-
-    ELEMENTWISE = False
-
-    labels: Sequence[str] = ()
-    scores: Sequence[Floats] = ()
-
-
-def cases(inputs: AucInputs) -> Cases:
+def cases(inputs: ScoreInputs) -> Cases:
     too_few = "too few rows: it takes at least 2 of each label."
     yield min(each.shape[1] for each in inputs.scores) < 2, too_few
     areas = compare_areas(*inputs.scores)
@@ -28,10 +16,10 @@ def cases(inputs: AucInputs) -> Cases:
         else f"the scores are constant or separate the labels (the AUC is {areas.estimate:.4g})"
     )
     yield areas.std_error == 0, f"{cause}, so DeLong's standard error is 0 and there is no test."
-    yield True, lambda _: DeLongTest(inputs, inputs.labels, areas)
+    yield True, lambda _: DeLongTest(inputs, areas)
 
 
-def wording(inputs: AucInputs) -> Wording:
+def wording(inputs: ScoreInputs) -> Wording:
     return Wording(
         quantity="difference of AUCs" if inputs.paired else "AUC", sample_columns=["AUC"]
     )
@@ -41,8 +29,9 @@ DEFINITION = TestDefinition(
     name="auctest",
     help="Test the area under an ROC, or compare two: DeLong's test.",
     examples=["hyptest example scores.csv | hyptest auctest --label fraud --column score"],
-    inputs=AucInputs,
+    inputs=ScoreInputs,
     options=[ALPHA, ALTERNATIVE],
+    takes_two_samples=True,
     cases=cases,
     wording=wording,
 )
