@@ -1,10 +1,14 @@
-"""`fit` and then `evaluate`, against pandas and scikit-learn."""
+"""`fit` and then `evaluate`, against pandas and scikit-learn.
 
+HYPTEST_HUGE=1 adds 10 million rows, which writes a file of 2.4 GB.
+"""
+
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Row, data_file, race, same_numbers
+from benchmarks.harness import Row, data_file, race, run, same_numbers
 
 _PEER = """
 import sys, pandas
@@ -26,6 +30,26 @@ def _write(path: Path) -> None:
     np.savetxt(path, np.column_stack([x, kinds]), "%.5g", ",", header=header, comments="")
 
 
+def _ten_million(small: Path) -> Iterator[Row]:
+    """The same rows 50 times over. There is no peer, since pandas would hold them all."""
+
+    def write(path: Path) -> None:
+        header, _, body = small.read_bytes().partition(b"\n")
+        with path.open("wb") as file:
+            file.writelines([header + b"\n", *[body] * 50])
+
+    path, spec = data_file("labelled-10M.csv", write), small.with_suffix(".yaml")
+    fitted = run(f"hyptest fit {path} --label kind > {spec}")
+    counted, expected = (
+        run(f"hyptest evaluate {spec} {rows} --label kind --get p_error") for rows in (path, small)
+    )
+    if not same_numbers(counted.out, expected.out):
+        raise RuntimeError(f"the errors differ: {counted.out} and {expected.out}")
+    for name, done in ("fit", fitted), ("evaluate", counted):
+        memory = f"{done.megabytes:.0f} MB; the aim is under 300"
+        yield Row(f"{name}, 10 million rows of 30 features", "", done.seconds, remark=memory)
+
+
 def rows() -> Iterator[Row]:
     path = data_file("labelled.csv", _write)
     yield race(
@@ -36,3 +60,5 @@ def rows() -> Iterator[Row]:
         bar=2,
         agree=lambda ours, theirs: same_numbers(ours, theirs, 1e-3),
     )
+    if "HYPTEST_HUGE" in os.environ:
+        yield from _ten_million(path)

@@ -1,5 +1,6 @@
 """Labelled rows, reduced in one pass to what fitting and cross-validation need."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ MAX_LEVELS = 1000  # of the label, or of a text feature
 # Tuned: the most rows, and cells, on which the error is measured. They bound the memory, and
 # 20,000 rows give a standard error under 0.004.
 _MOST_TESTED, _MOST_TESTED_CELLS = 20_000, 2_000_000
+_QUANTITY = re.compile(r"[^\w\s]*\s?\d[\d.,\s]*\D*")  # a number with a unit, as $5 or 12 kg
 
 
 def choose_features(
@@ -35,8 +37,8 @@ def choose_features(
         fault = None
         if column == 0 and table.header[0] in ("", "Unnamed: 0"):
             fault = "it has no name, so it is taken to number the rows"
-        elif len(head) and not any(head.text(column)):
-            fault = "its first rows are empty"
+        elif len(head) and not cells:
+            fault = "its first rows have no value"
         elif not is_numeric and len(set(cells)) == len(cells):
             fault = "its text never repeats"
         if fault and not chosen:
@@ -45,6 +47,9 @@ def choose_features(
             numeric.append(column)
         else:
             text.append(column)
+            if 2 * len(quantities := list(filter(_QUANTITY.fullmatch, cells))) > len(cells):
+                read = f"The column {quoted(table.names[column])} is read as text"
+                table.notes.append(f"{read}: {quoted(quantities[0])} is not a plain number.")
     return numeric, text
 
 
@@ -63,6 +68,7 @@ class Training:
         self.counts = [np.zeros((0, FOLDS, 0), np.intp) for _ in text]  # class, fold, outcome
         self.sizes = np.zeros(MAX_LEVELS + 1, np.intp)
         self.incomplete = 0
+        self.gaps = np.zeros(1 + len(text) + len(numeric), np.intp)  # label, text, numbers
         self.tested_numbers: Floats = np.empty((0, len(numeric)))
         self.tested_codes: Ints = np.empty((0, 2 + len(text)), np.intp)  # fold, class, outcomes
         self._keys, self._rng = np.empty(0), np.random.default_rng(0)
@@ -81,6 +87,7 @@ class Training:
         present = codes.all(axis=1) & ~np.isnan(numbers).any(axis=1)
         if not present.all():
             self.incomplete += int((~present).sum())
+            self.gaps += np.hstack([codes == 0, np.isnan(numbers)]).sum(axis=0)
             numbers, codes = numbers[present], codes[present]
         folds = np.empty(len(codes), np.intp)
         for code in np.flatnonzero(np.bincount(codes[:, 0])).tolist():
@@ -96,6 +103,10 @@ class Training:
             self.counts[k] = np.pad(counts, [(0, more) for more in growth])
             np.add.at(self.counts[k], (codes[:, 0], folds, codes[:, k + 1]), 1)
         self._sample(numbers, np.column_stack([folds, codes]))
+
+    def most_missing(self) -> tuple[int, int]:
+        """The column that lacks the most values, and how many."""
+        return [self.label, *self.text, *self.numeric][self.gaps.argmax()], int(self.gaps.max())
 
     def _sample(self, numbers: Floats, codes: Ints) -> None:
         keys = self._rng.random(len(codes))

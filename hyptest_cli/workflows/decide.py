@@ -1,6 +1,6 @@
 """`decide`: blocks of rows, each turned into decisions and posteriors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -128,7 +128,7 @@ class Decider:
 
     def __iter__(self) -> Iterator[Rows]:
         n, data = self.observation_model.samples, self.data
-        for block, results in data.answers(self._answer, _width(self.solution.problem, data)):
+        for block, results in self.answers():
             if n == 1:
                 yield Rows(len(block), results, data.cells(block))
             elif results:
@@ -136,6 +136,11 @@ class Decider:
                 cells = data.cells(block).items()
                 kept = {name: Cells(c.text[last]) for name, c in cells if not c.is_input}
                 yield Rows(len(block.lines[last]), results, kept)
+
+    def answers(self, labels: Sequence[int] = ()) -> Iterator[tuple[Block, dict[str, Column]]]:
+        """Each block, with the results of the observations that end in it, if any do."""
+        n, data = self.observation_model.samples, self.data
+        yield from data.answers(self._answer, _width(self.solution.problem, data), labels=labels)
         if self.count:
             data.table.notes.append(
                 f"The data end with {self.count:,} of the {n:,} rows that a decision takes, "

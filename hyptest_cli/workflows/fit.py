@@ -1,6 +1,6 @@
 """`fit`: labelled rows to a spec, with its cross-validated error."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -33,6 +33,11 @@ def fit(data: DataFile, label: str, model: str, smoothing: float) -> str:
             training.add(block)
     classes = _in_order(training.classes, np.flatnonzero(training.sizes).tolist())
     states = [training.classes.names[code] for code in classes]
+    gaps = _gaps(training, table.names)
+    if len(classes) < 2:
+        cause = " ".join(["fewer than two labels have a complete row.", *gaps])
+        hint = "Choose other features with --column." if gaps else "Give more."
+        raise InputError(f"{cause} {hint}", where=table.source)
     _check(training, classes, model, table.source)
     seen = [np.flatnonzero(counts.sum(axis=(0, 1))).tolist() for counts in training.counts]
     levels = {k: _in_order(training.outcomes[k], c) for k, c in enumerate(seen) if len(c) > 1}
@@ -65,7 +70,8 @@ def fit(data: DataFile, label: str, model: str, smoothing: float) -> str:
     }
     used = {*names, *tables}
     constant = [table.names[c] for c in [*numeric, *text] if table.names[c] not in used]
-    notes = [*_notes(training, classifier, model, states, errors, constant), *table.notes]
+    notes = [*_notes(training, classifier, model, states, errors, constant), *gaps, *table.notes]
+    notes += _case_twins([states, *tables.values()])
     return spec_text(classifier, states, names, tables, notes)
 
 
@@ -73,9 +79,23 @@ def _in_order(labels: Labels, codes: list[int]) -> list[int]:
     return [codes[place] for place in sort_order([labels.names[code] for code in codes])]
 
 
+def _gaps(training: Training, names: Sequence[str]) -> list[str]:
+    """A note on the incomplete rows, if there are any."""
+    column, count = training.most_missing()
+    rows = f"Rows left out for want of a label or a feature: {training.incomplete:,}."
+    return [f"{rows} The column {quoted(names[column])} lacks the most: {count:,}."] * (count > 0)
+
+
+def _case_twins(columns: list[list[str]]) -> Iterator[str]:
+    """A note for each column in which two labels may be one, typed in two ways."""
+    for labels in columns:
+        last = {label.casefold(): label for label in labels}
+        if twin := next((label for label in labels if last[label.casefold()] != label), None):
+            pair = f"{quoted(twin)} and {quoted(last[twin.casefold()])}"
+            yield f"{pair} differ only in case, and are kept apart."
+
+
 def _check(training: Training, classes: list[int], model: str, source: str) -> None:
-    if len(classes) < 2:
-        raise InputError("fewer than two labels have a complete row. Give more.", where=source)
     single = [training.classes.names[code] for code in classes if training.sizes[code] == 1]
     if len(single) == len(classes):
         raise InputError("no label occurs twice. Name the column of classes.", "label")
@@ -101,8 +121,6 @@ def _notes(
         f"cross-validated error is {errors / tested:.3g} ({errors:,} of {rows}). "
         "Figures computed from the model hold only if the model is true."
     ]
-    if training.incomplete:
-        notes.append(f"Rows left out for want of a label or a feature: {training.incomplete:,}.")
     if constant:
         notes.append(f"Constant, and so left out: {listed(constant)}.")
     if widened := [state for state, flag in zip(states, classifier.widened) if flag]:

@@ -27,6 +27,24 @@ def test_against_proc(hyptest, flags, expected):
     assert bool(record["notes"]) == ("--higher" in flags)
 
 
+def test_by_in_a_spec(hyptest):
+    header, *lines = ROWS.splitlines()
+    rows = [f"{header},g", "1,1,1,z", *(f"{line},{'ts'[i % 2]}" for i, line in enumerate(lines))]
+    files = {"d.csv": "\n".join([*rows, "1,,3,s", ",2,3,s"])}
+    spec = "test: auctest\ndata: d.csv\nlabel: y\ncolumn: a\nby: g\n"
+    s, t, z = hyptest("solve", "-", "--json", files=files, stdin=spec).records
+    found = s["estimate"], s["std_error"], t["estimate"], t["std_error"]
+    expected = 0.7888888888888889, 0.0705043903797706, 0.7555555555555555, 0.0757235165845857
+    assert found == pytest.approx(expected, rel=1e-10, abs=0)
+    assert [(r["g"], r["n"], r["n_missing"]) for r in (s, t)] == [("s", 45, 2), ("t", 45, 0)]
+    assert z["p_value"] is None and "too few rows" in z["notes"][0]
+    line = "auctest d.csv --label y --column a --column2 b --by g --json --exit-code"
+    done = hyptest(*line.split())
+    p_values = [record["p_value"] for record in done._replace(status=0).records[:2]]
+    assert p_values == pytest.approx([0.1284292362779978, 0.1227211532201732], rel=1e-10, abs=0)
+    assert done.status == 2  # for the group that could not be tested
+
+
 def test_a_row_without_the_second_score_is_left_out_of_both(hyptest):
     line = "auctest --label y --column a --column2 b --exit-code"
     done = hyptest(*line.split(), stdin=ROWS + "1,-9,\n")
@@ -43,8 +61,10 @@ def test_a_row_without_the_second_score_is_left_out_of_both(hyptest):
         ("--column2 a", ROWS, "named twice"),
         ("--higher yes", ROWS, "not a label"),
         ("--alpha 2", ROWS, "--alpha"),
+        ("--by y", ROWS, "named twice"),
+        ("- other.csv", ROWS, "in one file"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_refusals(hyptest, flags, rows, cause):
     done = hyptest(*f"auctest --label y --column a {flags}".split(), stdin=rows)

@@ -82,3 +82,37 @@ def test_the_null_is_named(hyptest):
     for null, text in ("a", spec), ("b", f"{spec}\nnull_hypothesis: b"):
         done = hyptest("evaluate", "m", "--label", "kind", files={"m": text}, stdin=ROWS)
         assert f"The null is {null}." in done.out
+
+
+@pytest.mark.parametrize("name", ["<<", "a: b", "#1", "*a", "f(x", "x" * 1100], ids=range(6))
+def test_any_label_survives_the_spec(hyptest, name):
+    rows = f"y,{name},k\n1,{name},a\n2,z,a\n7,{name},{name}\n9,z,{name}\n"
+    files = {"m": hyptest("fit", "--label", "k", stdin=rows).out}
+    record = hyptest("evaluate", "m", "--label", "k", "--json", files=files, stdin=rows).record
+    assert record["counts"][name] == {name: 2, "a": 0}
+
+
+def test_doubtful_columns_are_named(hyptest):
+    rows = "y,mass,void,k\n1,5 kg,NA,a\n2,6 kg,NA,a\n,5 kg,NA,a\n7,5 kg,NA,A\n9,6 kg,NA,A\n"
+    spec = hyptest("fit", "--label", "k", stdin=rows).out
+    for note in "'y' lacks the most: 1", "'5 kg' is not a", "'void' is left out", "'A' and 'a'":
+        assert note in spec
+    assert "'void' lacks" in hyptest("fit", "--label", "k", "--column", "void", stdin=rows).err
+
+
+@pytest.mark.parametrize("cells", [10, 35, 10**6])  # blocks of 2 rows, of 7, and of all
+def test_several_samples(hyptest, monkeypatch, cells):
+    monkeypatch.setattr("hyptest_cli.data.observations._MOST_CELLS", cells)
+    rng = np.random.default_rng(2)
+    bad = rng.random(40) < 0.4
+    y = rng.normal(1, 2, (40, 3))
+    rows = [f"{v},{'bad' if b else 'good'}" for b, sample in zip(bad, y) for v in sample]
+    text = "\n".join(["y,k", *rows, "1,bad", ",bad", "1,bad", "1,", "1,", "1,", "1,bad"])
+    line, files = ("evaluate", "m", "--label", "k"), {"m": SHIFT[:-1] + ", samples: 3}"}
+    record = hyptest(*line, "--json", files=files, stdin=text).record
+    alarms = y.mean(axis=1) > 1
+    assert record["n"] == 40
+    assert record["counts"]["bad"] == {"good": sum(alarms & ~bad), "bad": sum(alarms & bad)}
+    assert "1 of the 3 rows" in record["notes"][0] and record["notes"][1].endswith(": 6.")
+    refused = hyptest(*line, stdin="y,k\n1,bad\n1,bad\n1,good\n").err
+    assert "line 4" in refused and "label changes" in refused

@@ -104,8 +104,6 @@ class Evaluation(Result):
     @np.errstate(all="ignore")
     def predictions(self) -> Predictions:
         """At the same priors as the measured figures."""
-        if not self.problem.observation_model:
-            return Predictions()
         predicted = performance(self.weighted, solve(self.problem).design.rule.confusion)
         named = {f"predicted_{name}": value for name, value in vars(_figures(predicted)).items()}
         return Predictions(**named, predicted_confusion=predicted.confusion)

@@ -13,7 +13,9 @@ _WORDS = {"ppv": "positive predictive value", "npv": "negative predictive value"
 def page(evaluation: Evaluation) -> Page:
     problem, record = evaluation.problem, evaluation.to_record()
     shares = "their own shares" if problem.true_priors is None else "the true priors"
-    summary = f"{evaluation.n:,} rows, with the states at {shares}."
+    samples = problem.observation_model.samples if problem.observation_model else 1
+    unit = "rows" if samples == 1 else f"sets of {samples:,} rows"
+    summary = f"{evaluation.n:,} {unit}, with the states at {shares}."
     if record["p_false_alarm"] is not None or record["p_miss"] is not None:
         summary += f" The null is {problem.null_hypothesis}."
     rows: list[Sequence[Cell]] = []
@@ -35,7 +37,7 @@ def page(evaluation: Evaluation) -> Page:
         problem.name,
         [
             ("Record", [summary, figures]),
-            ("Counts", [Table(["state", "decision", "rows"], pairs, word_columns=2)]),
+            ("Counts", [Table(["state", "decision", unit], pairs, word_columns=2)]),
             ("Notes", evaluation.notes),
         ],
     )
