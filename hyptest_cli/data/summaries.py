@@ -35,7 +35,7 @@ MAX_RANKED = 50_000_000
 
 
 class Summaries(NamedTuple):
-    """`inputs` holds arrays of shape (tests,), or for ranks, scores and counts is a list by test."""
+    """`inputs` holds arrays of shape (tests,), or is a list by test if not `ELEMENTWISE`."""
 
     inputs: Inputs | list[Inputs]
     tests: Labels  # the values of --by, whose codes number the tests
