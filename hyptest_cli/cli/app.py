@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from hyptest_cli import __version__, progress
+from hyptest_cli.cli.help import CommandsByTask, FlagsByTopic
 from hyptest_cli.cli.options import expand
 from hyptest_cli.cli.streams import prepare_streams
 from hyptest_cli.errors import HyptestError
@@ -18,25 +19,35 @@ from hyptest_cli.report.text import printable
 from hyptest_cli.significance.registry import TESTS
 lazy from hyptest_cli.report.progress_bar import progress_bar
 
-# Each command is the attribute of its name in this module of `cli`: a function, or a Typer
-# of subcommands. That of a significance test is made from its definition. Only the module of the
-# command that runs is imported.
-COMMANDS = {
-    "solve": "solve",
-    "decide": "decide",
-    "fit": "labelled",
-    "evaluate": "labelled",
-    "simulate": "simulate",
-    "sprt": "sprt",
-    "sweep": "sweep",
-    "find": "sweep",
-    "curve": "curve",
-    **dict.fromkeys(TESTS, "significance"),
-    "power": "power",
-    "adjust": "adjust",
-    "example": "catalogue",
-    "schema": "catalogue",
+# The commands under each heading of --help. Each is the attribute of its name in this module of
+# `cli`: a function, or a Typer of subcommands. That of a significance test is made from its
+# definition. Only the module of the command that runs is imported.
+_TASKS = {
+    "Design a detector": {
+        "solve": "solve",
+        "sweep": "sweep",
+        "find": "sweep",
+        "curve": "curve",
+        "simulate": "simulate",
+    },
+    "Run a detector on data": {
+        "decide": "decide",
+        "sprt": "sprt",
+        "fit": "labelled",
+        "evaluate": "labelled",
+    },
+    "Significance tests": {
+        **dict.fromkeys(TESTS, "significance"),
+        "power": "power",
+        "adjust": "adjust",
+    },
+    "Write a spec": {"example": "catalogue", "schema": "catalogue"},
 }
+COMMANDS = {name: module for task in _TASKS.values() for name, module in task.items()}
+
+
+class _Commands(CommandsByTask):
+    TASKS = _TASKS
 
 
 def _version(asked: bool) -> None:
@@ -62,6 +73,7 @@ def _root(
 def build(only: str | None = None) -> typer.Typer:
     """The application with every command, or for a quick start with `only` the one that runs."""
     app = typer.Typer(
+        cls=_Commands,
         callback=_root,
         no_args_is_help=True,
         add_completion=only is None,
@@ -73,9 +85,11 @@ def build(only: str | None = None) -> typer.Typer:
         module = import_module(f"hyptest_cli.cli.{COMMANDS[name]}")
         command = module.command_for(name) if name in TESTS else getattr(module, name)
         if isinstance(command, typer.Typer):
+            for subcommand in command.registered_commands:
+                subcommand.cls = FlagsByTopic
             app.add_typer(command, name=name)
         else:
-            app.command(name)(expand(command))
+            app.command(name, cls=FlagsByTopic)(expand(command))
     return app
 
 

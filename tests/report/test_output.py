@@ -128,4 +128,5 @@ def _interruptible():
 @pytest.mark.parametrize("group", [[], ["curve"]])
 def test_a_list_of_commands_cuts_no_summary_short(hyptest, monkeypatch, group):
     monkeypatch.setenv("COLUMNS", "80")
-    assert "..." not in hyptest(*group, "--help").out.split("Commands:")[1]
+    listing = hyptest(*group, "--help").out.partition("--help")[2]
+    assert "ROC" in listing and "..." not in listing
