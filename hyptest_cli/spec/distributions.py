@@ -161,6 +161,7 @@ class DistributionReader:
                 weights.append(check_number(part["weight"], self.parameters))
             with under(index):
                 parts.append(self.read(_without_weight(part), feature))
+        _check_no_spike(parts)
         keys = range(len(parts))
         shares = normalised(weights, keys, "Divide the weights by their sum.")
         return _mixed(list(shares), of_one_kind(parts, keys))
@@ -240,6 +241,17 @@ def vector_gaussian(given: dict[str, Any]) -> Distribution:
     if holds_array(list(given.values())):
         return VectorGaussianBatch.of(**given)
     return VectorGaussian(**given)
+
+
+def _check_no_spike(parts: Sequence[Distribution]) -> None:
+    """Point masses and a density have no density in common, by which to mix them."""
+    numbers = [part for part in parts if isinstance(part, Scalar | Categorical)]
+    if len({isinstance(part, Scalar) and not part.discrete for part in numbers}) > 1:
+        raise InputError(
+            "a mixture cannot join point masses (a table or counts) to a density. Write a "
+            "spike-and-slab prior as the product of two parameters, such as "
+            "{bernoulli: {p: 0.5}} and {gaussian: {mean: 0, sd: 1}}."
+        )
 
 
 def _mixed(weights: Sequence[Value], parts: Sequence[Distribution]) -> Distribution:

@@ -13,9 +13,15 @@ from hyptest_cli.data.observations import (
     open_observations,
     open_probabilities,
 )
-from hyptest_cli.decision.analysis.detector import CostRule, Judged, Randomizer, check_size, judge
+from hyptest_cli.decision.analysis.detector import (
+    CostRule,
+    Judged,
+    Randomizer,
+    check_size,
+    judge,
+    why_refused,
+)
 from hyptest_cli.decision.problem import Problem
-from hyptest_cli.decision.result.posterior import IMPOSSIBLE
 from hyptest_cli.decision.result.solution import Solution
 from hyptest_cli.decision.solve import solve
 from hyptest_cli.errors import InputError
@@ -161,8 +167,9 @@ class Decider:
             y, present = complete(values[: whole * n].reshape(whole, n, *shape))
             judged = judge(self.solution, y) if len(y) else None
             if judged and judged.refused.any():
-                at = int(np.flatnonzero(present)[judged.refused.argmax()])
-                raise self._impossible(block, (at + 1) * n - self.count - 1)
+                first = judged.refused.argmax()
+                last_row = (int(np.flatnonzero(present)[first]) + 1) * n - self.count - 1
+                raise self._refusal(block, last_row, y[first])
             results = _results(self.solution.problem, judged, present, self.randomizer)
             self.waiting, values = [], values[whole * n :]
         if len(values):
@@ -170,7 +177,7 @@ class Decider:
         self.count = left
         return results
 
-    def _impossible(self, block: Block, row: int) -> InputError:
-        if (n := self.observation_model.samples) == 1:
-            return self.data.impossible(block, row)
-        return block.refuse(row, f"the sample of {n:,} rows that ends here {IMPOSSIBLE}")
+    def _refusal(self, block: Block, row: int, y: Floats) -> InputError:
+        n = self.observation_model.samples
+        what = self.data.text(block, row) if n == 1 else f"the sample of {n:,} rows that ends here"
+        return block.refuse(row, f"{what} {why_refused(self.solution.problem, y)}")

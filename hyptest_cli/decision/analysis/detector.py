@@ -6,11 +6,11 @@ import numpy as np
 lazy from numpy.random import Generator
 
 from hyptest_cli.decision.problem import Problem
-from hyptest_cli.decision.result.posterior import Evidence, posteriors
+from hyptest_cli.decision.result.posterior import IMPOSSIBLE, Evidence, posteriors
 from hyptest_cli.decision.result.solution import Solution
 from hyptest_cli.decision.ties import break_ties
 from hyptest_cli.decision.weights import Weights
-from hyptest_cli.errors import InputError
+from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.numerics.types import Bools, Floats, Ints
 
 MAX_VALUES = 10_000_000  # samples × parts in one observation
@@ -51,6 +51,14 @@ def judge(solution: Solution, y: Floats) -> Judged:
         return Judged(evidence.chances(solution.design), np.full(each.shape, np.nan), impossible)
     priors = solution.problem.priors.astype(float)
     return Judged(evidence.chances(solution.design), posteriors(priors, each), impossible)
+
+
+def why_refused(problem: Problem, y: Floats) -> str:
+    """The rest of a sentence that begins with an observation which `judge` refused."""
+    if problem.statistic and np.isnan(problem.statistic.of(y[None])[0]):
+        text = quoted(problem.statistic.text)
+        return f"leaves the statistic {text} undefined, as 0/0 or the log of a negative number is."
+    return IMPOSSIBLE
 
 
 class CostRule:
