@@ -12,5 +12,4 @@ def best_design(problem: Problem, model: Model) -> tuple[Model, Design]:
     design = apply_criterion(problem, model)
     if not (problem.deterministic and design.nonrandomized):
         return model, design
-    # These searches import every kind of model, which most problems can do without.
     return nonrandomized_design(problem, model, design)

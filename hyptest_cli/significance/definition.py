@@ -88,8 +88,8 @@ class TestDefinition[OwnInputs: Inputs](Frozen):
     Under --by and --batch each `Value` is an array with an element for each test, and so are the
     conditions, unless the inputs are ranks or counts. So compute with numpy or with
     `numerics.elementwise`, and never put a `Value` in an `if`. Only `data()` and `null_curve()` see
-    one test at a time. `hyptest --help` imports every test's file, so import numpy and scipy inside
-    the functions that need them.
+    one test at a time. `hyptest --help` imports every test's file, so its imports of numpy and
+    scipy must be `lazy`.
     """
 
     __test__ = False  # for pytest, which collects classes by this prefix

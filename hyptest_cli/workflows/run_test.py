@@ -1,6 +1,6 @@
 """Running a significance test or a power analysis, once flags or a spec have described it.
 
-A single test from summaries needs no numpy, so all that does is imported only when it is reached.
+A single test from summaries needs no numpy, so all that does is a `lazy` import.
 """
 
 from hyptest_cli.significance.checks import checked_options

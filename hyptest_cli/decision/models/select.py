@@ -4,8 +4,8 @@
 returns a model if it applies and None if not, and the first that applies is used. Importance
 sampling serves whatever is left.
 
-A candidate imports its model only once it applies, because a small problem takes less time to solve
-than the other models, and scipy with them, take to import.
+Most models are `lazy` imports, so a candidate must not touch its model before it knows that it
+applies: a small problem is solved in less time than the others, and scipy, take to import.
 """
 
 import math

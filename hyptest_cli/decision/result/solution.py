@@ -234,7 +234,6 @@ class Solution(Result):
     def without_coin(self) -> NonrandomizedFigures | None:
         if not self.design.nonrandomized:
             return None
-        # These searches import every kind of model, which most problems can do without.
         best = best_nonrandomized(self.problem, self.model, self.design)
         figures = performance(self.problem, confusion_of(best.rule))
         return NonrandomizedFigures(best.among, best.by_outcome(self.problem.decisions), figures)

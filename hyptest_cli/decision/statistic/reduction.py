@@ -10,7 +10,7 @@ quadratic form. Drawn parameters are held fixed for all this, and averaged over 
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -35,6 +35,14 @@ from hyptest_cli.decision.statistic.sums import (
     form_of_gaussians,
     square_of,
 )
+from hyptest_cli.decision.statistic.tree import (
+    check_disjoint,
+    check_no_shared_number,
+    core_of,
+    has_products,
+    terms_of,
+    weighs_samples,
+)
 from hyptest_cli.decision.statistic.variable import (
     Known,
     NotInBatch,
@@ -58,7 +66,6 @@ from hyptest_cli.distributions.statistic import (
     Apply,
     Columns,
     Constant,
-    Constants,
     IrreducibleError,
     Node,
     Reduce,
@@ -70,7 +77,7 @@ from hyptest_cli.distributions.statistic import (
 )
 from hyptest_cli.distributions.vector_batch import VectorGaussianBatch
 from hyptest_cli.distributions.vector_gaussian import MAX_DIMENSIONS, VectorGaussian, as_gaussians
-from hyptest_cli.errors import InputError, quoted
+from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.types import Ints
 lazy from hyptest_cli.decision.statistic.convolved import Convolved
 lazy from hyptest_cli.decision.statistic.order import order_statistic
@@ -89,7 +96,7 @@ def remembered[Kept](kept: dict[Hashable, Any], key: Hashable, find: Callable[[]
 
 def distribution_of(statistic: Statistic, state: Distribution, samples: int) -> Variable:
     """The rule does not look at known parameters, so they are averaged over like hidden ones."""
-    _check_no_shared_number(statistic.root)
+    check_no_shared_number(statistic.root)
     if not isinstance(state, Hierarchical):
         return _State(lambda _: state, {}, samples, statistic.kept).variable(statistic.root)
     drawn = [each._replace(known=False) for each in state.drawn]
@@ -143,11 +150,11 @@ class _State:
         if self.sample.shape and isinstance(self.sample, Mixture) and self.samples == 1:
             parts = [self._component(k).variable(node) for k in range(len(self.sample.parts))]
             return Mixed(self.sample.weights, parts)
-        core = _core(node)
+        core = core_of(node)
         function = rewritten(node, lambda each: ARGUMENT if each == core else None)
         if not self._is_independent and len(columns_of(core)) > 1:
             inner = self._of_dependent(core)
-        elif _has_products(core) and (gaussian := self._as_gaussian()):
+        elif has_products(core) and (gaussian := self._as_gaussian()):
             inner = self._gaussian_form(core, gaussian)
         elif isinstance(core, Columns):
             inner = _drawn_from(self._column(core.indices[0]))
@@ -170,15 +177,15 @@ class _State:
     def _of_vector(self, total: Reduce) -> Variable:
         if any(isinstance(node, Reduce) for node in nodes_of(total.operand)):
             inputs = nodes_of(total.operand, into_vectors=False)
-            _check_disjoint(*dict.fromkeys(n for n in inputs if not isinstance(n, Apply)))
+            check_disjoint(*dict.fromkeys(n for n in inputs if not isinstance(n, Apply)))
             raise IrreducibleError("the elements of a vector share a part, and so are dependent.")
         counts, first = Counter[Hashable](), dict[Hashable, Node]()
         for element, count in elements_of(total):
-            for term in _terms(element) if total.rank is None else [element]:
+            for term in terms_of(element) if total.rank is None else [element]:
                 counts[key := self._likeness(term)] += count
                 first.setdefault(key, term)
         copies = [(self._reduced(first[key]), count) for key, count in counts.items()]
-        return _sum(copies) if total.rank is None else _ranked(copies, total.rank)
+        return _sum(copies) if total.rank is None else order_statistic(copies, total.rank)
 
     def _likeness(self, element: Node) -> Hashable:
         """Equal for elements that are one function of equally distributed columns."""
@@ -189,12 +196,12 @@ class _State:
         return form, *(_identity(self._column(index)) for index in order)
 
     def _of_two(self, node: Apply) -> Variable:
-        _check_disjoint(*node.operands)
+        check_disjoint(*node.operands)
         if node.name == "^":
             raise IrreducibleError("both the base and the exponent of a power depend on the data.")
         a, b = map(self.variable, node.operands)
         if node.name in ("max", "min"):
-            return _ranked([(a, 1), (b, 1)], 1 if node.name == "min" else 2)
+            return order_statistic([(a, 1), (b, 1)], 1 if node.name == "min" else 2)
         signs = 1, -1 if node.name == "-" else 1
         if node.name == "/":
             if np.any((b.low < 0) & (b.high > 0)) or has_atom_at_zero(b):
@@ -235,7 +242,7 @@ class _State:
             return self._gaussian_form(node, sample)
         if not (isinstance(node, Reduce) and self.samples > 1):
             raise IrreducibleError("its parts read components of a sample that are dependent.")
-        if node.rank is None and isinstance(sample, Hierarchical) and not _weighs_samples(node):
+        if node.rank is None and isinstance(sample, Hierarchical) and not weighs_samples(node):
             return _sum([(self._of_one_sample(replace(node, samples=1), sample), node.samples)])
         raise IrreducibleError("the components of each sample are dependent.")
 
@@ -256,13 +263,13 @@ class _State:
 
     def _gaussian_form(self, node: Node, sample: VectorGaussian) -> Variable:
         if isinstance(node, Apply):
-            _check_disjoint(*node.operands)
+            check_disjoint(*node.operands)
         is_sum = isinstance(node, Reduce) and not any(
             isinstance(each, Reduce) for each in nodes_of(node.operand)
         )
         # Samples that count differently are stacked into one long vector, of independent blocks.
         parts, copies, (size,) = [node], self.samples, sample.shape
-        if isinstance(node, Reduce) and node.rank is None and is_sum and _weighs_samples(node):
+        if isinstance(node, Reduce) and node.rank is None and is_sum and weighs_samples(node):
             parts, copies = [element for element, _ in elements_of(node)], 1
         forms = [form for part in parts if (form := polynomial(part)) is not None]
         if len(forms) < len(parts) or not (self.samples == 1 or is_sum):
@@ -315,65 +322,6 @@ def _drawn_from(distribution: Distribution) -> Variable:
     return Table(np.array(distribution.outcomes, dtype=float), np.log(distribution.p))
 
 
-def _core(node: Node) -> Node:
-    """The least part of the tree of which the rest is a function of one number."""
-    inputs = {n for n in nodes_of(node, into_vectors=False) if isinstance(n, Columns | Reduce)}
-    if len(inputs) == 1:
-        return inputs.pop()
-    assert isinstance(node, Apply)
-    varying = [operand for operand in node.operands if not isinstance(operand, Constant)]
-    return _core(varying[0]) if len(varying) == 1 else node
-
-
-def _has_products(node: Node) -> bool:
-    """Whether it is a sum of a quadratic in which one column multiplies another."""
-    if not (isinstance(node, Reduce) and node.rank is None):
-        return False
-    inputs = {each for each in nodes_of(node.operand) if isinstance(each, Columns | Reduce)}
-    if len(inputs) < 2 or any(isinstance(each, Reduce) for each in inputs):
-        return False
-    return any(len(set(columns)) > 1 for columns in polynomial(node) or ())
-
-
-def _terms(element: Node) -> Iterator[Node]:
-    """The summands of an element, as far as they read different columns."""
-    if isinstance(element, Apply) and element.name in ("+", "-") and _core(element) is element:
-        first, second = element.operands
-        _check_disjoint(first, second)
-        yield from _terms(first)
-        for term in _terms(second):
-            yield replace(element, operands=(Constant(0.0), term))
-    else:
-        yield element
-
-
-def _weighs_samples(total: Reduce) -> bool:
-    """Whether a list in it has an entry for each sample, so that no one sample stands for all."""
-    return any(isinstance(node, Constants) and node.by_sample for node in nodes_of(total.operand))
-
-
-def _check_no_shared_number(root: Node) -> None:
-    """One number beside a vector, as in sum(cell > window), is in each of its elements."""
-    for total in nodes_of(root):
-        if isinstance(total, Reduce):
-            for leaf in nodes_of(total.operand, into_vectors=False):
-                if isinstance(leaf, Columns) and len(leaf.indices) < total.columns:
-                    raise IrreducibleError(
-                        f"the elements of a vector share {quoted(leaf.name)}, and so are "
-                        "dependent. If you can, take it outside, as in cell - max(window)."
-                    )
-
-
-def _check_disjoint(*nodes: Node) -> None:
-    seen: set[int] = set()
-    for node in nodes:
-        columns = columns_of(node)
-        if shared := seen & columns.keys():
-            name = quoted(columns[min(shared)])
-            raise IrreducibleError(f"{name} is used twice, so its parts are not independent.")
-        seen |= columns.keys()
-
-
 def _transformed(variable: Variable, function: Node) -> Variable:
     """A linear function keeps the family, and a quadratic is a square, perhaps a chi-square."""
     if function == ARGUMENT:
@@ -397,7 +345,3 @@ def _sum(copies: Copies) -> Variable:
     if total := listed_sum(copies):
         return total
     return Convolved(copies)
-
-
-def _ranked(copies: Copies, rank: int) -> Variable:
-    return order_statistic(copies, rank)

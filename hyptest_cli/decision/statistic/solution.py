@@ -24,10 +24,9 @@ from hyptest_cli.decision.result.solution import Solution
 from hyptest_cli.decision.result.threshold import RatioThreshold
 from hyptest_cli.decision.statistic.criteria import LargestRisk, Member, States
 from hyptest_cli.decision.statistic.model import CutRule, StatisticModel
-from hyptest_cli.decision.statistic.polynomial import polynomial
 from hyptest_cli.decision.statistic.thresholds import Line, Threshold
+from hyptest_cli.decision.statistic.tree import reads_only_sums
 from hyptest_cli.decision.weights import Weights
-from hyptest_cli.distributions.statistic import Columns, Reduce, Statistic, nodes_of
 from hyptest_cli.errors import HyptestError, InputError, under
 from hyptest_cli.numerics.logspace import log_sum
 from hyptest_cli.numerics.types import Floats
@@ -178,7 +177,7 @@ class StatisticSolution(Solution):
                 raise InputError(f"the statistic has no value at {text}.")
             whole = problem.observed._replace(values=y[0], is_mean=False)
             return float(value), evidence_of(replace(problem, observed=whole), self.model)
-        if not _reads_only_sums(statistic):
+        if not reads_only_sums(statistic):
             raise InputError("the statistic is no function of the mean or sum. List every sample.")
         value = statistic.of(values.astype(float)[None, None])[0]
         with suppress(HyptestError):
@@ -236,17 +235,3 @@ class StatisticSolution(Solution):
     def _usual_notes(self) -> list[str]:
         notes = Solution.notes.func(self)
         return [note for note in notes if "no posterior" not in note and "-ratio thr" not in note]
-
-
-def _reads_only_sums(statistic: Statistic) -> bool:
-    """Whether each sample counts only through linear functions that are summed over them all."""
-    for node in nodes_of(statistic.root, into_vectors=False):
-        if isinstance(node, Reduce):
-            inner = list(nodes_of(node.operand))
-            if any(isinstance(n, Reduce) or getattr(n, "by_sample", False) for n in inner):
-                return False
-            if (form := polynomial(node)) is None or max(map(len, form)) > 1:
-                return False
-        elif isinstance(node, Columns):
-            return False
-    return True

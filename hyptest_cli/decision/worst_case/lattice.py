@@ -74,7 +74,7 @@ def worse_values(
     costs = loss_costs(problem)[:, owners]
     padded = Weights(np.append(weights.log_priors, np.full(len(others), -np.inf)), costs)
     partition = select_model(observed, len(owners), 0).partition(padded)
-    is_member, excess = np.arange(len(owners)) < len(members), np.zeros(len(owners))
+    excess = np.zeros(len(owners))
     for preference in (
         problem.preference,
         problem.preference[::-1] if problem.preference else None,
@@ -84,9 +84,7 @@ def worse_values(
         errors = np.zeros(len(owners))
         if rule.replicates is not None:
             errors = standard_error((costs * rule.replicates).sum(axis=1))
-        worst = np.array(
-            [np.argmax(np.where(is_member & (owners == k), losses, -1)) for k in owners]
-        )
+        worst = np.array(_worst_members(problem, members, rule))[owners]
         nearer_end = np.minimum(losses[worst], costs.max(axis=0) - losses[worst])
         allowed = SLACK * nearer_end + _ERRORS * np.hypot(errors, errors[worst])
         excess = np.maximum(excess, losses - losses[worst] - allowed)
@@ -110,8 +108,9 @@ def _candidates(models: RangedModels, state: int, known: Sequence[Point]) -> lis
 
 
 def _worst_members(problem: Problem, members: Sequence[Member], rule: Rule) -> list[int]:
+    """For each state, the index of its worst member. The rule's states start with them."""
     owners = np.array([member.state for member in members])
-    losses = (loss_costs(problem)[:, owners] * rule.confusion).sum(axis=0)
+    losses = (loss_costs(problem)[:, owners] * rule.confusion[:, : len(members)]).sum(axis=0)
     return [int(np.where(owners == k, losses, -1).argmax()) for k in range(len(problem.states))]
 
 
