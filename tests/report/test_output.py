@@ -130,3 +130,14 @@ def test_a_list_of_commands_cuts_no_summary_short(hyptest, monkeypatch, group):
     monkeypatch.setenv("COLUMNS", "80")
     listing = hyptest(*group, "--help").out.partition("--help")[2]
     assert "ROC" in listing and "..." not in listing
+
+
+def test_help_lists_commands_by_task_and_flags_by_topic(hyptest):
+    def under(heading, *command):
+        lines = hyptest(*command, "--help").out.split(f"\n{heading}:\n")[1].split("\n\n")[0]
+        return [line.split()[0] for line in lines.splitlines()]
+
+    assert "ttest" in under("Significance tests") and "solve" in under("Design a detector")
+    assert "--alpha," in under("Changes to the spec", "curve", "roc")
+    assert "--alpha" in under("Options", "ttest") and "--column" in under("Raw data", "ttest")
+    assert "--column" in under("Options", "decide") and "--json" in under("Output", "decide")

@@ -41,7 +41,7 @@ def on_accuracy(
     floor = TINY if model.accuracy <= EXACT else _APPROXIMATE_FLOOR
     yield from _on_small_figures(figures, rule, floor)
     if problem.criterion != "bayes" and model.must_sample(problem.weights.costs):
-        yield "The optimal risk at the stated costs is sampled, and good to about 1%."
+        yield "The Bayes risk (optimal_risk) is sampled, and good to about 1%."
 
 
 def on_problem(problem: Problem, model: Model) -> Iterator[str]:
@@ -67,7 +67,7 @@ def on_observation(problem: Problem, observed: Observed) -> Iterator[str]:
     if observed.p_value is None and observed.log_lr is not None:
         yield "The observation's p-value is too small for sampling to find."
     if observed.decision is None:
-        yield "The rule tosses a coin on this observation."
+        yield "The rule is randomized: it tosses a coin on this observation."
 
 
 def _on_rough_cells(rule: Rule, errors: dict[str, dict[str, float]]) -> Iterator[str]:

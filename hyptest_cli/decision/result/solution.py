@@ -12,6 +12,7 @@ from hyptest_cli.decision.models.base import Model
 from hyptest_cli.decision.models.capabilities import Fitted
 from hyptest_cli.decision.models.description import RuleDescription
 from hyptest_cli.decision.models.rule import Rule
+from hyptest_cli.decision.optimum import best_design
 from hyptest_cli.decision.problem import Numbers, Problem, weights_for
 from hyptest_cli.decision.result.comparisons import (
     GivenRuleFigures,
@@ -207,11 +208,14 @@ class Solution(Result):
         if (priors := problem.true_priors) is None:
             return None
         best = self._bayes_rule_at(priors)
+        figures = performance(replace(problem, priors=priors), confusion_of(rule))
         return Mismatch(
             priors=problem.by_state(priors),
             risk=float(risk_of(problem, rule, priors)),
             optimal_risk=float(risk_of(problem, best, priors)),
             regret=regret_of(problem, rule, best, priors),
+            p_error=figures.p_error,
+            bit_error_rate=figures.bit_error_rate,
         )
 
     @lazy_field
@@ -228,7 +232,21 @@ class Solution(Result):
             return None
         problem, rule = self.problem, self.judged_rule.rule
         regret = regret_of(problem, rule, self.bayes_rule, problem.priors)
-        return GivenRuleFigures(regret, performance(problem, confusion_of(rule)))
+        return GivenRuleFigures(regret, performance(problem, confusion_of(rule)), self._optimum_at)
+
+    def _optimum_at(self, alpha: float) -> OptimumFigures | None:
+        """None on labelled scores, where α limits the false alarm on new data, not the one seen."""
+        if isinstance(self.model, Fitted):
+            return None
+        problem = replace(self.problem, alpha=alpha, deterministic=False)
+        return self.most_powerful(problem).as_optimum()
+
+    def most_powerful(self, problem: Problem) -> Solution:
+        """The best rule on all the data, for a problem that differs from this one in its α."""
+        return Solution(problem, *best_design(problem, self.model))
+
+    def as_optimum(self) -> OptimumFigures:
+        return OptimumFigures(self.performance, self.errors.std_error, self.errors.std_errors)
 
     @lazy_field
     def without_coin(self) -> NonrandomizedFigures | None:

@@ -101,9 +101,11 @@ class StatisticSolution(Solution):
 
     @lazy_field
     def optimum(self) -> OptimumFigures | None:
-        if isinstance(best := self._optimum, HyptestError):
-            return None
-        return OptimumFigures(best.performance, best.errors.std_error, best.errors.std_errors)
+        return None if isinstance(best := self._optimum, HyptestError) else best.as_optimum()
+
+    def most_powerful(self, problem: Problem) -> Solution:
+        stated = self.states.problem.observation_model  # with no range at its worst value
+        return self.solve(replace(problem, observation_model=stated, statistic=None))
 
     def at_its_worst(self, rule: CutRule) -> CutRule:
         """Another rule, with its confusion matrix at its own worst values."""

@@ -78,6 +78,9 @@ class WorstCaseSolution(Solution):
         among = "nearby rules" if best.design.notes else "all rules" if on_table else "thresholds"
         return NonrandomizedFigures(among, on_table, best.performance)
 
+    def most_powerful(self, problem: Problem) -> Solution:
+        return WorstCaseSolution(*solve_ranges(RangedModels(problem)))
+
     def check_curve(self, weights: Sequence[Weights]) -> None:
         """A curve through these worst values holds only if they are worst at all its thresholds."""
         for each in weights:

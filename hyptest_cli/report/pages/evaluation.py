@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hyptest_cli.decision.analysis.evaluation import FIGURES, Evaluation
-from hyptest_cli.report.pages.statement import ERROR_WORDS
+from hyptest_cli.report.pages.figures import ERROR_WORDS
 from hyptest_cli.report.sections import Cell, Page, Table, shortened
 from hyptest_cli.report.text import figure
 

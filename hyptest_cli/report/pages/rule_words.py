@@ -127,17 +127,22 @@ def table_words(rule: RuleDescription, decisions: Sequence[str]) -> list[str]:
     return _sentences(cases, next(iter(cases)))
 
 
-def matrix_parts(rule: RuleDescription, decisions: Sequence[str]) -> list[Part]:
-    """G and D side by side as the textbook has them, or for many outcomes a row each."""
+def matrix_parts(
+    rule: RuleDescription, decisions: Sequence[str], is_bayes: bool = True
+) -> list[Part]:
+    """G and D as the textbook has them, or for many outcomes a row each.
+
+    Only a Bayes rule takes the least entry of each column of G, so no other is shown with it.
+    """
     outcomes, chances, g = rule.outcomes, rule.decision_matrix, rule.weighted_costs
     assert outcomes and chances is not None and g is not None
     if len(outcomes) <= MOST_COLUMNS:
         return [
-            matrix("weighted costs G", decisions, outcomes, g),
+            *([matrix("weighted costs G", decisions, outcomes, g)] if is_bayes else []),
             matrix("decision matrix D", decisions, outcomes, chances),
             *_tie_words(rule),
         ]
-    shown = decisions if len(decisions) < MOST_COLUMNS else []
+    shown = decisions if is_bayes and len(decisions) < MOST_COLUMNS else []
 
     def row(k: int) -> Sequence[Cell]:
         return [outcomes[k], _choice_at(chances[:, k], decisions), *g[: len(shown), k].tolist()]

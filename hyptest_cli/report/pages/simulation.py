@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 
 from hyptest_cli.decision.analysis.simulation import Simulation
-from hyptest_cli.report.pages.statement import ERROR_WORDS, statement
+from hyptest_cli.report.pages.figures import FIGURE_WORDS, shown_figures
+from hyptest_cli.report.pages.statement import statement
 from hyptest_cli.report.sections import Cell, Page, Table, shortened
 from hyptest_cli.report.text import estimate
 
@@ -20,21 +21,23 @@ def page(simulation: Simulation) -> Page:
         simulation.problem.name,
         [
             ("Problem", statement(simulation.problem)),
-            ("Simulation", [trials, verdict, _figures(simulation)]),
+            ("Simulation", [trials, verdict, *_figures(simulation)]),
             ("P(decision | state)", [_confusion(simulation)]),
             ("Notes", simulation.notes),
         ],
     )
 
 
-def _figures(simulation: Simulation) -> Table:
-    risk, record = estimate(simulation.risk, simulation.std_error), simulation.to_record()
-    rows: list[Sequence[Cell]] = [("risk", risk, simulation.predicted_risk)]
-    for name, words in ERROR_WORDS.items():
-        predicted = record[f"predicted_{name}"]
-        if predicted is not None or record[name] is not None:
-            rows.append((words, record[name], predicted))
-    return Table(["", "measured", "predicted"], rows)
+def _figures(simulation: Simulation) -> list[Table]:
+    record = simulation.to_record()
+    rows: list[Sequence[Cell]] = []
+    for name in shown_figures(simulation.problem):
+        measured, predicted = record.get(name), record.get(f"predicted_{name}")
+        if name == "risk":
+            measured = estimate(measured, simulation.std_error)
+        if measured is not None or predicted is not None:
+            rows.append((FIGURE_WORDS[name], measured, predicted))
+    return [Table(["", "measured", "predicted"], rows)] if rows else []
 
 
 def _confusion(simulation: Simulation) -> Table:

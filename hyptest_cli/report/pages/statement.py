@@ -1,24 +1,19 @@
-"""The part of a report that restates a decision problem, and words that its reports share."""
+"""The part of a report that restates a decision problem."""
 
 from collections.abc import Sequence
 
+from hyptest_cli.decision.models.scores.distribution import PooledScores
 from hyptest_cli.decision.problem import Problem
 from hyptest_cli.errors import listed
+from hyptest_cli.report.pages.figures import has_costs, has_priors
 from hyptest_cli.report.sections import MOST_ROWS, Cell, Part, Table, matrix, shortened
 from hyptest_cli.report.text import figure
 
-ERROR_WORDS = {
-    "p_error": "error probability",
-    "bit_error_rate": "bit error rate",
-    "p_false_alarm": "false alarm",
-    "p_miss": "miss",
-    "p_detection": "detection",
-}
 _AIMS = {
-    "bayes": "Bayes: the least average cost.",
+    "bayes": "Bayes: the least risk, which is the average cost.",
     "map": "MAP: the most probable hypothesis, whatever the costs.",
     "ml": "Maximum likelihood: the likeliest hypothesis, whatever the priors and costs.",
-    "minimax": "Minimax: the least cost in the worst state.",
+    "minimax": "Minimax: the least risk, or average cost, in the worst state.",
     "neyman-pearson": "Neyman-Pearson: the most detection at a false alarm of at most {}.",
 }
 
@@ -38,19 +33,28 @@ def statement(problem: Problem) -> list[Part]:
     elif problem.samples > 1:
         kind = "samples" if problem.parameters.held else "independent samples"
         setting.append(f"The rule sees {problem.samples:,} {kind}.")
-    if problem.statistic:
-        setting.append(f"The rule is one threshold, on the statistic T = {problem.statistic.text}.")
     if setting:
         parts.append(" ".join(setting))
-    return [*parts, _states(problem), *_parameters(problem), *_costs(problem)]
+    if problem.statistic:
+        parts.append(f"The rule is one threshold, on the statistic T = {problem.statistic.text}.")
+    return [*parts, *_states(problem), *_parameters(problem), *_costs(problem)]
 
 
-def _states(problem: Problem) -> Table:
+def _prior_heading(problem: Problem) -> str:
+    if not problem.priors_assumed:
+        return "prior"
+    observed = problem.observation_model
+    is_counted = observed and isinstance(observed.distributions[0], PooledScores)
+    return "prior (counted)" if is_counted else "prior (assumed)"
+
+
+def _states(problem: Problem) -> list[Part]:
     header, observed, ranged = ["state"], problem.observation_model, problem.parameters.ranged
     hypothesis = {k: name for name, states in problem.hypotheses.items() for k in states}
     if is_composite := list(problem.hypotheses) != problem.states:
         header.append("hypothesis")
-    header.append("prior (assumed)" if problem.priors_assumed else "prior")
+    if has_priors(problem):
+        header.append(_prior_heading(problem))
     if observed:
         header.append("model")
 
@@ -61,9 +65,11 @@ def _states(problem: Problem) -> Table:
             if observed
             else []
         )
-        return [problem.states[k], *group, float(problem.priors[k]), *model]
+        prior = [float(problem.priors[k])] if has_priors(problem) else []
+        return [problem.states[k], *group, *prior, *model]
 
-    return Table(header, shortened(len(problem.states), row, "states"), word_columns=len(header))
+    rows = shortened(len(problem.states), row, "states")
+    return [Table(header, rows, word_columns=len(header))] if len(header) > 1 else []
 
 
 def _parameters(problem: Problem) -> list[Part]:
@@ -72,13 +78,13 @@ def _parameters(problem: Problem) -> list[Part]:
     parts: list[Part] = [f"Parameters: {values}."] if fixed else []
     if rows := list(unknown.items()):
         shown = shortened(len(rows), rows.__getitem__, "parameters")
-        parts.append(Table(["not known", "value"], shown, word_columns=2))
+        parts.append(Table(["unknown parameter", "is"], shown, word_columns=2))
     return parts
 
 
 def _costs(problem: Problem) -> list[Part]:
     if problem.costs_given_as is None:
-        return ["Every error costs 1."]
+        return ["Every error costs 1."] if has_costs(problem) else []
     costs, as_gains = problem.costs.astype(float), problem.costs_given_as == "gains"
     corner = f"{'gain' if as_gains else 'cost'} if the state is"
     parts: list[Part] = [

@@ -8,6 +8,6 @@ from hyptest_cli.report.sections import Page, facts
 
 def page(result: WeightedCosts) -> Page:
     rule, decisions = result.rule, result.decisions
-    risk = facts([("least risk r*", result.risk, exactly(result.risk_fraction))])
+    risk = facts([("Bayes risk r*", result.risk, exactly(result.risk_fraction))])
     parts = [*table_words(rule, decisions), *matrix_parts(rule, decisions)]
     return Page(result.name, [("Rule", parts), ("Performance", [risk])])
