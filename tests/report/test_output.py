@@ -129,7 +129,7 @@ def _interruptible():
 def test_a_list_of_commands_cuts_no_summary_short(hyptest, monkeypatch, group):
     monkeypatch.setenv("COLUMNS", "80")
     listing = hyptest(*group, "--help").out.partition("--help")[2]
-    assert "ROC" in listing and "..." not in listing
+    assert "risk" in listing and "..." not in listing
 
 
 def test_help_lists_commands_by_task_and_flags_by_topic(hyptest):

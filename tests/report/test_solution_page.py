@@ -82,7 +82,7 @@ def test_predictive_values_need_a_prevalence(report):
 
 def test_rates_on_scores_have_intervals(hyptest):
     rows = "".join(f"{k},no\n{k + 20},yes\n" for k in range(10))
-    spec = "scores: {data: s.csv, score: s, label: is}"
+    spec = "scores: {file: s.csv, score: s, label: is}"
     done = hyptest("solve", "-", stdin=spec, files={"s.csv": "s,is\n" + rows})
     assert f"95% interval 0 to {1 - 0.025**0.1:.3f}" in done.out, done.err  # none of ten
 
@@ -118,7 +118,8 @@ def test_a_given_rule_is_set_against_the_optimum_at_its_own_false_alarm(
 
 @pytest.mark.parametrize("flags", [[], ["--deterministic"]])
 def test_the_optimum_beside_a_given_rule_may_be_randomized(hyptest, flags):
-    spec = "likelihoods: {a: {table: {x: 0.2, y: 0.1, z: 0.7}}, b: {table: {x: 0.7, y: 0.2, z: 0.1}}}\n"
+    spec = "likelihoods:\n  a: {table: {x: 0.2, y: 0.1, z: 0.7}}\n"
+    spec += "  b: {table: {x: 0.7, y: 0.2, z: 0.1}}\n"
     spec += "alpha: 0.1\nrule: {x: a, y: b, z: a}"
     given = hyptest("solve", "-", "--json", *flags, stdin=spec).record["given_rule"]
     assert given["excess_false_alarm"] == 0
