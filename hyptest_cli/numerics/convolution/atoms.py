@@ -98,14 +98,14 @@ def untilted(atoms: Atoms, theta: float) -> Atoms:
     return Atoms(atoms.values, atoms.log_mass - theta * sums)
 
 
-def lattice_span(terms: Sequence[Term]) -> float | None:
+def lattice_span(terms: Sequence[Term], relative_rounding: float = VALUE_ROUNDING) -> float | None:
     """The largest step of which every gap within a term is a whole multiple, up to rounding.
 
     The span divides the widest gap into some number of steps. That number starts at 1, and is
     replaced by its least multiple that fits the worst gap, until all fit. None if none does.
     """
     gaps = np.concatenate([term.atoms - term.atoms.min() for term in terms])
-    rounding = VALUE_ROUNDING * (1 + max(np.abs(term.atoms).max() for term in terms))
+    rounding = relative_rounding * (1 + max(np.abs(term.atoms).max() for term in terms))
     widest = float(gaps.max())
     if not widest:
         return None

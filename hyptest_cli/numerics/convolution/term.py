@@ -165,6 +165,17 @@ class Term(NamedTuple):
 
         return self._subdivided(is_coarse)
 
+    def narrowed(self, width: float, reach: float, log_floor: float) -> Term:
+        """With no panel wider than this, if it comes within `reach` of 0 and is above the floor."""
+
+        def is_coarse(term: Term) -> Bools:
+            least, greatest = term.panel_ranges()
+            matters = (least < reach) & (greatest > -reach)
+            matters &= term.log_density.max(axis=1) > log_floor
+            return matters & (np.ptp(term.values, axis=1) > width)
+
+        return self._subdivided(is_coarse)
+
     def panels_for(self, frequency: float) -> float:
         """About how many panels `refined` adds for this frequency."""
         return frequency * float(np.ptp(self.values, axis=1).sum()) / _MAX_EXPONENT_CHANGE

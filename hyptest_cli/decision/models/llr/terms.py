@@ -1,7 +1,7 @@
 """The distribution of a function of one observation, as a `Term` for the convolution.
 
-`ratio_terms` gives that of the log-likelihood ratio, under each of two states. `function_term`
-gives that of any other function, under one distribution.
+`ratio_terms` gives that of the log-likelihood ratio, under each of its two states, and
+`ratio_in_last` under any state. `function_term` gives that of any other function.
 
 A table or a count gives one atom for each outcome. A continuous observation gives panels (see
 panels.py), except that a stretch on which the ratio is constant, as beyond both centres in Laplace
@@ -75,15 +75,34 @@ def ratio_terms(distributions: Sequence[Distribution]) -> tuple[FeatureRatio, Fe
 
     The two distributions must both be tables, both counts or both continuous scalars.
     """
-    tables = probability_tables(distributions)
-    scalars = [dist for dist in distributions if isinstance(dist, Scalar)]
-    if tables is not None:
-        atoms, panels = _table_ratios(*tables), no_panels(2)
-    elif scalars[0].discrete:
-        atoms, panels = _count_atoms(scalars, _log_ratio), no_panels(2)
-    else:
-        atoms, panels = _continuous_ratios(scalars)
+    atoms, panels = _ratio_points(distributions)
     return _in_state(atoms, panels, 0), _in_state(atoms, panels, 1)
+
+
+def ratio_in_last(distributions: Sequence[Distribution]) -> Term:
+    """The distribution of that ratio of the first two, under the last.
+
+    Its atoms include the infinite values, and NaN where the first two are both impossible.
+    """
+    atoms, panels = _ratio_points(distributions)
+    log_atoms, log_density = atoms.log_weights[:, -1], panels.log_weights[..., -1]
+    term = Term(1, atoms.values, log_atoms, panels.values, log_density).without_lighter(LOG_FLOOR)
+    term = term.refined(_LOG_REFINED)
+    _check_mass(term.log_mass())
+    log_mass = term.log_mass()
+    return term._replace(
+        log_atoms=term.log_atoms - log_mass, log_density=term.log_density - log_mass
+    )
+
+
+def _ratio_points(distributions: Sequence[Distribution]) -> tuple[Points, Points]:
+    """The atoms and the panels of the ratio of the first two, weighted by each distribution."""
+    if tables := probability_tables(distributions):
+        return _table_ratios(tables), no_panels(len(distributions))
+    scalars = [dist for dist in distributions if isinstance(dist, Scalar)]
+    if scalars[0].discrete:
+        return _count_atoms(scalars, _log_ratio), no_panels(len(distributions))
+    return _continuous_ratios(scalars)
 
 
 def function_term(distribution: Scalar, function: Function) -> Term:
@@ -118,23 +137,28 @@ def _in_state(atoms: Points, panels: Points, state: int) -> FeatureRatio:
         term = term.without_lighter(LOG_FLOOR).refined(_LOG_REFINED)
     log_finite = term.log_mass()
     log_total = np.logaddexp(log_finite, log_infinite)
+    _check_mass(log_total)
+    given_finite = term.weighted(-log_finite) if log_finite > -math.inf else None
+    return FeatureRatio(given_finite, log_finite - log_total, log_infinite - log_total)
+
+
+def _check_mass(log_total: float) -> None:
     if not abs(log_total) < _MASS_TOLERANCE:
         raise ComputationError(
             "a state's distribution has mass at scales that floats cannot resolve, so it cannot be "
             "convolved. A very small shape parameter does this."
         )
-    given_finite = term.weighted(-log_finite) if log_finite > -math.inf else None
-    return FeatureRatio(given_finite, log_finite - log_total, log_infinite - log_total)
 
 
 def _log_ratio(distributions: Sequence[Scalar], y: Floats, _knot: float) -> Floats:
-    by_state = log_likelihoods(distributions, y.ravel())
+    by_state = log_likelihoods(distributions[:2], y.ravel())
     return (by_state[:, 1] - by_state[:, 0]).reshape(y.shape)
 
 
-def _table_ratios(null: ProbabilityTable, other: ProbabilityTable) -> Points:
+def _table_ratios(tables: Sequence[ProbabilityTable]) -> Points:
     """The ratio comes from the difference of two probabilities, so a tiny one keeps its digits."""
-    log_p = np.log([null.p, other.p]).T
+    null, other = tables[:2]
+    log_p = np.log([table.p for table in tables]).T
     difference = other.p - null.p
     if null.exact is not None and other.exact is not None and len(null.p) <= _MAX_EXACT_TABLE:
         difference = (other.exact - null.exact).astype(float)
@@ -163,7 +187,7 @@ def _count_atoms(distributions: Sequence[Scalar], function: Function) -> Points:
 
 def _continuous_ratios(distributions: Sequence[Scalar]) -> tuple[Points, Points]:
     """Atoms for where the ratio is infinite or constant, and panels for the rest."""
-    values, log_masses, varying = [], [], [no_panels(2)]
+    values, log_masses, varying = [], [], [no_panels(len(distributions))]
     for stretch in panels_by_stretch(distributions, _log_ratio):
         infinite = np.abs(stretch.values).min(axis=1) > EFFECTIVELY_INFINITE
         for sign in (-1, 1):
@@ -191,5 +215,6 @@ def _constant_ratio(panels: Points) -> float | None:
 
 
 def _log_mass(panels: Points) -> Floats:
-    """Of all these panels, in each of the two states."""
-    return log_sum((panels.log_weights + np.log(WEIGHTS)[:, None]).reshape(-1, 2), axis=0)
+    """Of all these panels, in each state."""
+    states = panels.log_weights.shape[-1]
+    return log_sum((panels.log_weights + np.log(WEIGHTS)[:, None]).reshape(-1, states), axis=0)

@@ -1,0 +1,123 @@
+"""A walk of any steps, on a grid.
+
+The interval between the bounds is cut into equal cells, and the step is moved onto their centres
+(`masses.py`). The walk is then a Markov chain, as in Brook and Evans (1972), whose matrix is
+constant along each diagonal. Levinson's recursion solves such equations in a time that grows as the
+square of the cells. The error falls as the square of their width, and comes from the bounds.
+
+A grid would blur an atom across a bound, with an error that does not fall so. Paths made of atoms
+alone are therefore followed exactly, until they take a diffuse step or become too light to matter
+singly. Only then do they join the grid.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+lazy from scipy.linalg import solve_toeplitz
+
+from hyptest_cli.numerics.random_walk.masses import Kernel, Points
+from hyptest_cli.numerics.random_walk.step import SAME_SUM, Step
+from hyptest_cli.numerics.random_walk.walk import Barriers, Exits, too_long, total_of
+from hyptest_cli.numerics.types import Floats
+
+# Derived: nodes kept beyond each bound. A point inside is shared with two; the last is the rest.
+_MARGIN = 3
+# Tuned: an atom is weighed against all that has visited its part of the interval, of so many. One
+# on the way to a rare exit then counts as much as one near the start.
+_PARTS = 32
+# Tuned: the work allowed to one walk, a few seconds' worth: in multiplications, of which a call to
+# numpy costs so many; and in atoms sorted, of which a step costs at least so many.
+_MOST_WORK, _CALL = 5e10, 1e5
+_MOST_ATOMS, _ATOMS_PER_STEP = 1e8, 1000
+
+
+class Grid:
+    """An atom joins the grid when it is under `light` times the mass that has visited its part."""
+
+    def __init__(self, step: Step, barriers: Barriers, cells: int, light: float) -> None:
+        self.step, self.barriers, self.cells, self.light = step, barriers, cells, light
+        self.spacing = barriers.width / cells
+        self.origin = barriers.low + (0.5 - _MARGIN) * self.spacing
+        self.nodes = cells + 2 * _MARGIN
+        reach = self.nodes * self.spacing
+        diffuse, atoms = (
+            points.on_grid(-reach, self.spacing, 2 * self.nodes + 1)
+            for points in (step.diffuse(self.spacing, reach), step.atoms)
+        )
+        self.moves = diffuse + atoms
+        self.diffuse = Kernel.of(diffuse, -self.nodes) if diffuse.any() else None
+
+    def exits(self) -> Exits:
+        if self.barriers.most_steps:
+            kernel = Kernel.of(self.moves, -self.nodes)
+            return total_of(
+                self._steps(kernel), _MOST_WORK / (self.cells * len(kernel.masses) + _CALL)
+            )
+        joining, duration = np.zeros(self.nodes), 1.0
+        for joined, in_atoms in self._atom_steps():
+            joining += joined
+            duration += in_atoms
+        cells, middle = self.cells, self.nodes
+        equations = -self.moves
+        equations[middle] += 1
+        column, row = equations[middle : middle + cells], equations[middle : middle - cells : -1]
+        try:
+            visits = solve_toeplitz((column, row), joining[_MARGIN:-_MARGIN], check_finite=False)
+        except np.linalg.LinAlgError:
+            raise too_long() from None
+        places = np.arange(cells)
+        to_low = self.moves.cumsum()[middle - 1 - places]
+        to_high = self.moves[::-1].cumsum()[middle - cells + places]
+        return Exits(
+            float(joining[:_MARGIN].sum() + visits @ to_low),
+            float(joining[-_MARGIN:].sum() + visits @ to_high),
+            float(duration + visits.sum()),
+        )
+
+    def _steps(self, kernel: Kernel) -> Iterator[tuple[float, float, float]]:
+        """The distribution is carried forward, a step at a time, up to the last."""
+        atom_steps, masses = self._atom_steps(), np.zeros(self.nodes)
+        for n in count(1):
+            joined, in_atoms = next(atom_steps, (0.0, 0.0))
+            masses = kernel.moved(masses[_MARGIN:-_MARGIN], _MARGIN, self.nodes) + joined
+            if n == self.barriers.most_steps:
+                cut = Points(np.array([self.barriers.cut]), np.ones(1))
+                # The tail beyond the cut is interpolated between those beyond the cells' edges.
+                edges = cut.on_grid(self.origin - self.spacing / 2, self.spacing, self.nodes + 1)
+                yield masses @ edges[::-1].cumsum()[-2::-1], masses @ edges.cumsum()[:-1], 0.0
+            remaining = masses[_MARGIN:-_MARGIN].sum() + in_atoms
+            yield masses[:_MARGIN].sum(), masses[-_MARGIN:].sum(), remaining
+
+    def _atom_steps(self) -> Iterator[tuple[Floats, float]]:
+        """For each step, the masses that join the grid or leave, and the mass still in atoms."""
+        low, high, most_steps, cut = self.barriers
+        atoms, visited, work = Points(np.zeros(1), np.ones(1)), np.zeros(_PARTS + 1), 0
+        for n in count(1):
+            joined = np.zeros(self.nodes)
+            if self.diffuse:
+                joined += self._after_diffuse_step(atoms, self.diffuse)
+            work += len(atoms.values) * len(self.step.atoms.values) + _ATOMS_PER_STEP
+            if work > _MOST_ATOMS:
+                raise too_long()
+            atoms = atoms.plus(self.step.atoms)
+            is_last = n == most_steps
+            is_low = atoms.values <= (cut if is_last else low)
+            is_high = ~is_low if is_last else atoms.values >= high
+            joined[0] += atoms.masses[is_low].sum()
+            joined[-1] += atoms.masses[is_high].sum()
+            atoms = atoms.where(~(is_low | is_high)).merged(SAME_SUM)
+            parts = ((atoms.values - low) * (_PARTS / (high - low))).astype(np.intp)
+            visited += np.bincount(parts, atoms.masses, _PARTS + 1)
+            is_light = atoms.masses <= self.light * visited[parts]
+            if is_light.any():
+                joined += atoms.where(is_light).on_grid(self.origin, self.spacing, self.nodes)
+                atoms = atoms.where(~is_light)
+            yield joined, atoms.masses.sum()
+            if not len(atoms.values):
+                return
+
+    def _after_diffuse_step(self, atoms: Points, diffuse: Kernel) -> Floats:
+        masses = atoms.on_grid(self.origin, self.spacing, self.nodes)
+        first, last = np.flatnonzero(masses)[[0, -1]].tolist()
+        return diffuse.moved(masses[first : last + 1], first, self.nodes)

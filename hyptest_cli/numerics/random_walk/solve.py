@@ -1,0 +1,96 @@
+"""The choice of a method for a walk, and the control of its error.
+
+A chain of counts is exact. The other two methods are run ever finer, until two successive answers
+agree. Those of the grid are first extrapolated to a spacing of 0, as by Richardson.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from hyptest_cli.errors import ComputationError
+from hyptest_cli.numerics.random_walk.counts import Chain, Lattice
+from hyptest_cli.numerics.random_walk.grid import Grid
+from hyptest_cli.numerics.random_walk.normal import ORDERS, normal_exits
+from hyptest_cli.numerics.random_walk.step import NormalStep, Step
+from hyptest_cli.numerics.random_walk.walk import LEAST_PROBABILITY, Barriers, Exits, too_long
+
+
+class Method(NamedTuple):
+    name: str
+    accuracy: float  # relative, of each figure
+
+
+CHAIN = Method("exact Markov chain of the count", 1e-8)
+QUADRATURE = Method("the integral equation of the run, by Gauss-Legendre quadrature", 1e-8)
+GRID = Method("the integral equation of the run, on a grid", 1e-4)
+
+# Tuned: two answers must agree to this share of the accuracy, since a grid's error is irregular.
+_AGREEMENT = 0.25
+# Tuned: probabilities under the first of these need agree only to the second. No design asks for
+# them, and a sweep that passes through them should not fail.
+_REMOTE, _REMOTE_AGREEMENT = 1e-20, 0.01
+# Tuned: the coarsest grid has this many cells, and at least so many to the size of a step. The
+# finest takes Levinson's recursion a few seconds.
+_LEAST_CELLS, _CELLS_PER_STEP, _MOST_CELLS = 96, 1.5, 40_000
+# Tuned: the share at which an atom joins the coarsest grid, and its factor for each finer one.
+_LIGHT, _LIGHTER = 1e-3, 0.2
+
+
+class Walk:
+    def __init__(self, step: Step | NormalStep) -> None:
+        self.step = step
+
+    @cached_property
+    def lattice(self) -> Lattice | None:
+        if isinstance(self.step, NormalStep) or self.step.all_atoms is None:
+            return None
+        return Lattice.of(self.step.all_atoms)
+
+    def method(self, barriers: Barriers) -> Method:
+        if isinstance(self.step, NormalStep):
+            return QUADRATURE
+        return CHAIN if self.lattice and Chain(self.lattice, barriers).is_feasible else GRID
+
+    def exits(self, barriers: Barriers, rough: bool = False) -> Exits:
+        """With `rough`, as within a search, quadrature is not repeated to check it."""
+        step, method = self.step, self.method(barriers)
+        if isinstance(step, NormalStep):
+            answers = (normal_exits(step, barriers, order) for order in ORDERS)
+            return next(answers) if rough else _settled(answers, method)
+        if self.lattice and method is CHAIN:
+            return Chain(self.lattice, barriers).exits()
+        return _settled(_extrapolated(_on_grids(step, barriers)), method)
+
+
+def _on_grids(step: Step, barriers: Barriers) -> Iterator[Exits]:
+    # A power of 2, so that the cells do not change with every small move of a bound.
+    wanted = max(_CELLS_PER_STEP * barriers.width / step.spread(barriers.width), _LEAST_CELLS)
+    cells, light = 1 << math.ceil(math.log2(wanted)), _LIGHT
+    if 4 * cells > _MOST_CELLS:
+        raise too_long()
+    while cells <= _MOST_CELLS:
+        yield Grid(step, barriers, cells, light).exits()
+        cells, light = 2 * cells, light * _LIGHTER
+
+
+def _extrapolated(answers: Iterable[Exits]) -> Iterator[Exits]:
+    """Halving the spacing leaves a quarter of the error."""
+    for coarse, fine in pairwise(map(np.array, answers)):
+        yield Exits(*(fine + (fine - coarse) / 3).tolist())
+
+
+def _settled(answers: Iterable[Exits], method: Method) -> Exits:
+    for coarse, fine in pairwise(map(np.array, answers)):
+        share = np.where(fine < _REMOTE, _REMOTE_AGREEMENT, _AGREEMENT * method.accuracy)
+        if (np.abs(fine - coarse) <= share * fine + LEAST_PROBABILITY).all():
+            p_low, p_high = fine[:2].clip(0.0, 1.0).tolist()
+            return Exits(p_low, p_high, max(float(fine[2]), 1.0))
+    raise ComputationError(
+        f"the run of this test cannot be computed to {method.accuracy:g}: the log likelihood ratio "
+        "has finer structure than the grid resolves. Slightly different bounds may avoid it."
+    )
