@@ -10,6 +10,7 @@ from hyptest_cli.errors import InputError
 from hyptest_cli.gate import Gated
 lazy from hyptest_cli.report.plots.files import save_plot
 lazy from hyptest_cli.report.results import write_results
+lazy from hyptest_cli.spec.plot import plot_settings
 lazy from hyptest_cli.workflows.solve import compute_fields, solve_document
 
 
@@ -39,7 +40,7 @@ def solve(
         with document.locating():
             compute_fields(results[-1], output.get)
     if plot:
-        save_plot(results[0], plot)
+        save_plot(results[0], plot, plot_settings(*documents))
     write_results(results, destination)
     if exit_code:
         finish(result.gate() for result in results if isinstance(result, Gated))

@@ -25,13 +25,19 @@ class Chart(NamedTuple):
     series: Sequence[Series]
     log_x: bool = False
     log_y: bool = False
+    floor: float = 0.0  # a logarithmic axis reaches no lower
+    leads: bool = False  # of several charts, the one to show if there is room for no more
 
     def drawable(self, series: Series) -> tuple[Floats, Floats]:
         """The points that have a place on these axes."""
         x, y = np.asarray(series.x, float), np.asarray(series.y, float)
         kept = np.isfinite(x) & np.isfinite(y)
-        kept &= ((x > 0) | (not self.log_x)) & ((y > 0) | (not self.log_y))
+        kept &= ((x > self.floor) | (not self.log_x)) & ((y > self.floor) | (not self.log_y))
         return x[kept], y[kept]
+
+
+def leading(charts: Sequence[Chart]) -> Chart:
+    return max(charts, key=lambda chart: chart.leads)
 
 
 def spans_decades(values: Floats) -> bool:

@@ -71,7 +71,7 @@ def _checked(
 def read_weighted_costs(document: Document, parameters: Mapping[str, Number]) -> WeightedCosts:
     spec = _checked(document, parameters)
     for key in spec:
-        if key not in ("name", "weighted_costs", "ties", "encoding"):
+        if key not in ("name", "weighted_costs", "ties", "encoding", "plot"):
             raise InputError("'weighted_costs' states the whole problem. Leave this out.", key)
     with under("weighted_costs"):
         check_rectangle(spec["weighted_costs"])

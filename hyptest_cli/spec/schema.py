@@ -15,6 +15,7 @@ from hyptest_cli.decision.criteria import CRITERIA
 from hyptest_cli.decision.problem import MOST_FRACTIONS
 from hyptest_cli.distributions.families import ALIASES, FAMILIES, family
 from hyptest_cli.distributions.families.gaussian import Gaussian
+from hyptest_cli.spec.plot import PLOT
 from hyptest_cli.spec.validation import (
     DIALECT,
     FLOAT,
@@ -69,6 +70,7 @@ KEYS = {
     "observed": "An observation to judge.",
     "true_priors": "Other priors under which to judge the rule.",
     "rule": "Your own rule, to judge beside the optimum.",
+    "plot": "The title, axis labels, limits and size of the spec's figures.",
     "delimiter": "The column separator of the spec's data file.",
     "decimal": "The decimal mark of the spec's data file.",
     "encoding": "The encoding of the spec's data file.",
@@ -124,6 +126,7 @@ def problem_schema(model: Schema, unknown: Schema) -> Schema:
         "observed": cs.any_schema(),
         "true_priors": _SHARES,
         "rule": named(cs.any_schema()),
+        "plot": PLOT,
         **DIALECT,
     }
     return closed(fields, descriptions=KEYS)

@@ -17,6 +17,7 @@ from hyptest_cli.spec import validation as form
 from hyptest_cli.spec.document import Document
 from hyptest_cli.spec.number_lists import read_numbers
 from hyptest_cli.spec.numbers import Number, evaluate
+from hyptest_cli.spec.plot import PLOT
 from hyptest_cli.spec.requests import TestRequest, options_of, request_for
 from hyptest_cli.spec.validation import Schema, choice, closed, either, many, validator
 
@@ -67,6 +68,7 @@ def _forms(kind: str) -> dict[str, Schema]:
         "test": choice(kind, **{kind.replace("-", " "): kind}),
         "name": form.LABEL,
         "parameters": form.named(form.NUMBER),
+        "plot": PLOT,
     }
     if kind == _POWER:
         forms["of"] = choice(*tests_with_power())
@@ -106,6 +108,7 @@ def read_test(document: Document, parameters: Mapping[str, Number]) -> TestReque
     kind = _kind_of(document)
     content = {key: value for key, value in document.content.items() if key != "parameters"}
     values = _validator(kind)(content, parameters)
+    values.pop("plot", None)
     dialect = FileDialect(**{key: values.pop(key) for key in form.DIALECT if key in values})
     given = {key: value for key, value in values.items() if value is not False}  # off is not given
     if kind not in TESTS:

@@ -71,6 +71,11 @@ def _switch(text: str, _parameters: object) -> bool:
 _NUMERIC = {"type": ["number", "string"]}
 NUMBER = _scalar(evaluate, "a number", _NUMERIC)  # exact where it was typed so
 FLOAT = _scalar(evaluate_float, "a number", _NUMERIC)
+OPTIONAL_FLOAT = _scalar(
+    lambda text, parameters: None if text in ("null", "~") else evaluate_float(text, parameters),
+    "a number or null",
+    {"type": ["number", "string", "null"]},
+)
 WHOLE = _scalar(_whole, "a whole number", _NUMERIC)
 SWITCH = _scalar(_switch, "true or false", {"type": "boolean"})
 LABEL = _scalar(lambda text, _: text, "a name", {"type": ["string", "number", "boolean", "null"]})

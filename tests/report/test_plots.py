@@ -18,7 +18,7 @@ BPSK = EXAMPLES / "bpsk.yaml"
         ("solve counter", ["sum of the samples"]),
         ("solve screening", ["weighted cost G", "4.71"]),
         ("solve weighted-risk", ["D2"]),
-        ("solve qda", ["contours hold"]),
+        ("solve qda", ["90% contours"]),
         ("solve unequal-variances --samples 3", ["log likelihood ratio"]),
         ("solve scores", ["score"]),
         ("curve roc radar", ["AUC 0.9966", "equal errors"]),

@@ -42,7 +42,7 @@ def test_every_key_and_field_is_documented(hyptest):
 def test_a_spec_takes_the_flags_as_keys(hyptest, test):
     flags = set(re.findall(r"^  --([\w-]+)", hyptest(test, "--help").out, re.MULTILINE))
     flags -= {"format", "json", "get", "plot", "exit-code"}
-    keys = set(keys_of(test)) - {"test", "name", "parameters", "data", "of"}
+    keys = set(keys_of(test)) - {"test", "name", "parameters", "plot", "data", "of"}
     assert {flag.replace("-", "_") for flag in flags} | {*DIALECT} == keys
 
 

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
@@ -14,14 +15,21 @@ lazy from matplotlib import style
 lazy from matplotlib.figure import Figure
 
 from hyptest_cli.errors import InputError, quoted
-from hyptest_cli.report.plots.style import STYLE
+from hyptest_cli.report.plots.style import SIZE, style_for
 from hyptest_cli.report.text import tell
 lazy from hyptest_cli.report.chart import Chart
 lazy from hyptest_cli.report.plots.charts import draw_charts
+lazy from hyptest_cli.report.plots.layout import Entries, lay_out
 lazy from hyptest_cli.report.plots.significance import draw as draw_test
 lazy from hyptest_cli.report.plots.solution import draw as draw_solution
+lazy from hyptest_cli.spec.plot import AS_USUAL, PlotSettings
 
 _FORMATS = ("png", "svg", "pdf")
+# Tuned: print asks for 300 dots an inch. A poster gets fewer, to keep its file small.
+_DOTS_PER_INCH, _MOST_DOTS = 300, 4000
+
+# It draws on the figure, and may give the legend's entries if its artists' labels are not those.
+type Draw = Callable[[Figure, PlotSettings], Entries | None]
 
 
 def check_plot(path: str) -> None:
@@ -37,18 +45,20 @@ def check_plot(path: str) -> None:
         raise InputError(f"plots need matplotlib, which is missing. {hint}", "plot")
 
 
-def _save(draw: Callable[[Figure], None], path: str) -> None:
+def _save(draw: Draw, path: str, settings: PlotSettings | None) -> None:
+    settings = settings or AS_USUAL
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     target, content = Path(path), BytesIO()
     with (
-        style.context(["default", STYLE]),
+        style.context(["default", style_for(settings.size or SIZE)]),
         np.errstate(all="ignore"),
         warnings.catch_warnings(record=True) as warned,
     ):
         warnings.filterwarnings("always", "Glyph")
-        figure = Figure(figsize=(7, 4.4), layout="constrained")
-        draw(figure)
-        figure.savefig(content, format=target.suffix[1:].lower(), dpi=170)
+        figure = Figure(figsize=settings.size or SIZE, layout="constrained")
+        lay_out(figure, draw(figure, settings), settings)
+        dots = min(_DOTS_PER_INCH, _MOST_DOTS / max(figure.get_size_inches()))
+        figure.savefig(content, format=target.suffix[1:].lower(), dpi=dots)
     try:
         _write(Path(os.path.realpath(path)), content.getvalue())
     except OSError as error:
@@ -62,23 +72,23 @@ def _write(target: Path, content: bytes) -> None:
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         target.write_bytes(content)  # a pipe takes it, and anything else says why not
         return
-    partial = target.with_name(f".hyptest-{os.getpid()}.partial")
+    unfinished = target.with_name(f".hyptest-{os.getpid()}.partial")
     try:
-        partial.write_bytes(content)
+        unfinished.write_bytes(content)
         if target.exists():
-            partial.chmod(target.stat().st_mode)
-        partial.replace(target)
+            unfinished.chmod(target.stat().st_mode)
+        unfinished.replace(target)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
 
 
-def save_plot(result: Any, path: str) -> None:
+def save_plot(result: Any, path: str, settings: PlotSettings | None = None) -> None:
     """The picture of a solved problem or of a test."""
-    if result.KIND in ("solution", "weighted_costs"):
-        _save(lambda figure: draw_solution(result, figure), path)
-    else:
-        _save(lambda figure: draw_test(result, figure), path)
+    draw = draw_solution if result.KIND in ("solution", "weighted_costs") else draw_test
+    _save(partial(draw, result), path, settings)
 
 
-def save_charts(title: str, charts: Sequence[Chart], path: str) -> None:
-    _save(lambda figure: draw_charts(title, charts, figure), path)
+def save_charts(
+    title: str, charts: Sequence[Chart], path: str, settings: PlotSettings | None = None
+) -> None:
+    _save(partial(draw_charts, title, charts), path, settings)
