@@ -1,6 +1,6 @@
 """What every result has in common: typed fields, and a record of them for output."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import attrgetter
 from typing import Any, ClassVar
@@ -88,6 +88,24 @@ def field_at(record: Mapping[str, Any], path: str, flag: str = "--get") -> Any:
     if isinstance(items, list) and _position(index) >= len(items):
         return None
     return look_up(record, path, flag)
+
+
+def field_of_each(
+    records: Sequence[Mapping[str, Any]],
+    path: str,
+    read: Callable[[Mapping[str, Any], str], Any] = look_up,
+) -> list[Any]:
+    """Records of different kinds need not all have the field, but one must."""
+    values, errors = [], []
+    for record in records:
+        try:
+            values.append(read(record, path))
+        except InputError as error:
+            values.append(None)
+            errors.append(error)
+    if errors and len(errors) == len(records):
+        raise errors[0]
+    return values
 
 
 def _position(digits: str) -> int:

@@ -47,7 +47,7 @@ def adjust(
     rows = AdjustedRows(data, dialect, column, method, options)
     with RowWriter(destination) as writer:
         for size, results, given in rows:
-            if destination.is_for_people and "log10_p_value" in given:  # a test's rows are too wide
+            if destination.report and "log10_p_value" in given:  # a test's rows are too wide
                 given = {k: cells for k, cells in given.items() if k in BRIEF or k not in FIELDS}
             writer.write(size, results, given)
     for note in rows.notes:

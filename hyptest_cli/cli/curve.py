@@ -3,9 +3,9 @@
 import typer
 
 from hyptest_cli.cli.options import Output, Plot, expand
-from hyptest_cli.cli.spec_options import Spec, SpecFlags
+from hyptest_cli.cli.spec_options import SpecFlags, Specs
 from hyptest_cli.report.text import tell
-lazy from hyptest_cli.report.curves import write_curve
+lazy from hyptest_cli.report.curves import write_curves
 lazy from hyptest_cli.workflows import curve as workflow
 
 _KINDS = {
@@ -22,10 +22,10 @@ curve = typer.Typer(
 
 
 def _add(kind: str, words: str) -> None:
-    def command(spec: Spec, flags: SpecFlags, output: Output, plot: Plot = None) -> None:
+    def command(specs: Specs, flags: SpecFlags, output: Output, plot: Plot = None) -> None:
         destination = output.destination_of_rows()
-        traced = workflow.curve(flags.read_one(spec), kind, bool(plot), tell)
-        write_curve(traced, destination, plot)
+        traced = workflow.curves(flags.read(*specs), kind, bool(plot), tell)
+        write_curves(traced, destination, plot)
 
     curve.command(kind, help=words + _EXAMPLE.format(kind))(expand(command))
 

@@ -24,20 +24,20 @@ class Output(NamedTuple):
     json: Annotated[bool, typer.Option("--json", help="Short for --format json.")] = False
     get: Annotated[
         list[str] | None,
-        typer.Option(metavar="FIELD", help="Print this field's bare value. Repeatable."),
+        typer.Option(
+            metavar="FIELD", help="Print only this field: bare, or in --format. Repeatable."
+        ),
     ] = None
 
     def destination(self, default: str = "table") -> Destination:
         asked = {self.format: f"--format {self.format}"} if self.format else {}
         if self.json:
             asked["json"] = "--json"
-        if self.get:
-            asked["get"] = "--get"
         if len(asked) > 1:
             raise InputError(f"{' and '.join(asked.values())} ask for different output. Keep one.")
-        if self.get:
+        if self.get and not asked:
             return Destination(BareValues(), self.get)
-        return Destination(open_format(next(iter(asked), default)))
+        return Destination(open_format(next(iter(asked), default)), self.get)
 
     def destination_of_rows(self) -> Destination:
         """Many rows are a table on a terminal, and CSV in a pipe."""

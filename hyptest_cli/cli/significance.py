@@ -9,7 +9,6 @@ import typer
 from hyptest_cli.cli.options import Dialect, ExitCode, Output, Plot, finish
 from hyptest_cli.cli.significance_options import flag_of, parameter, read_flags, with_parameters
 from hyptest_cli.data.data_source import FileDialect
-from hyptest_cli.report.formats.base import PageFormat
 from hyptest_cli.report.pages import page_of
 from hyptest_cli.result import Result
 from hyptest_cli.significance.options import Number
@@ -70,8 +69,8 @@ def draw(result: Result | ManyTests, path: str | None) -> None:
 
 def write_result(result: Result, output: Output) -> None:
     destination = output.destination()
-    if isinstance(destination.format, PageFormat):
-        destination.format.write_page(page_of(result))
+    if destination.report:
+        destination.report.write_page(page_of(result))
     elif isinstance(result, TestResult) and not needs_interval(destination.fields):
         notes = {"notes": result.notes_without_interval()}
         destination.write_records([ChainMap(notes, result.to_record())])  # type: ignore[arg-type]

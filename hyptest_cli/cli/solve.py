@@ -1,11 +1,7 @@
 """`hyptest solve`."""
 
-from typing import Annotated
-
-import typer
-
 from hyptest_cli.cli.options import ExitCode, Output, Plot, finish
-from hyptest_cli.cli.spec_options import SpecFlags
+from hyptest_cli.cli.spec_options import SpecFlags, Specs
 from hyptest_cli.errors import InputError
 from hyptest_cli.gate import Gated
 lazy from hyptest_cli.report.plots.files import save_plot
@@ -15,9 +11,7 @@ lazy from hyptest_cli.workflows.solve import compute_fields, solve_document
 
 
 def solve(
-    specs: Annotated[
-        list[str], typer.Argument(metavar="SPEC...", help="YAML specs, or - for standard input.")
-    ],
+    specs: Specs,
     flags: SpecFlags,
     output: Output,
     plot: Plot = None,
@@ -31,7 +25,7 @@ def solve(
       hyptest solve bpsk.yaml --set ebn0_db=9 --priors 0.7,0.3
     """
     destination = output.destination()
-    documents = [document for spec in specs for document in flags.read(spec)]
+    documents = flags.read(*specs)
     if plot and len(documents) > 1:
         raise InputError(f"a plot shows one problem, and there are {len(documents)}.", "plot")
     results = []

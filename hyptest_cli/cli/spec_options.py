@@ -12,6 +12,9 @@ lazy from hyptest_cli.spec.overrides import override
 lazy from hyptest_cli.spec.yaml_tree import parse
 
 Spec = Annotated[str, typer.Argument(metavar="SPEC", help="A YAML spec, or - for standard input.")]
+Specs = Annotated[
+    list[str], typer.Argument(metavar="SPEC...", help="YAML specs, or - for standard input.")
+]
 
 
 def _text(metavar: str, words: str, *names: str) -> Any:
@@ -79,12 +82,12 @@ class SpecFlags(NamedTuple):
             changes["parameters"] = dict(pair(item, "--set") for item in self.overrides.set or ())
         return changes
 
-    def read(self, path: str) -> list[Document]:
+    def read(self, *paths: str) -> list[Document]:
         changes = self.changes()
         dialect = {key: value for key, value in self.dialect._asdict().items() if value}
         if self.dialect.header is not None:
             dialect["header"] = str(self.dialect.header)
-        documents = read_documents(path, self.dialect.encoding)
+        documents = [each for path in paths for each in read_documents(path, self.dialect.encoding)]
         stated = (document.content.get("parameters") for document in documents)
         owned = [names if isinstance(names, dict) else {} for names in stated]
         given = changes.pop("parameters", {})

@@ -5,17 +5,17 @@ from typing import Annotated
 import typer
 
 from hyptest_cli.cli.options import Output, Plot
-from hyptest_cli.cli.spec_options import Spec, SpecFlags, pair
+from hyptest_cli.cli.spec_options import SpecFlags, Specs, pair
 from hyptest_cli.errors import InputError
 lazy from hyptest_cli.report.results import write_results
 lazy from hyptest_cli.report.sweep import writing_sweep
+lazy from hyptest_cli.workflows.design_curve import find_each
 lazy from hyptest_cli.workflows.find import find as run_find
-lazy from hyptest_cli.workflows.sweep import notes_on
 lazy from hyptest_cli.workflows.sweep import sweep as run_sweep
 
 
 def sweep(
-    spec: Spec,
+    specs: Specs,
     vary: Annotated[
         list[str],
         typer.Option(
@@ -28,7 +28,7 @@ def sweep(
     output: Output,
     plot: Plot = None,
 ) -> None:
-    """Solve a spec at each value of a parameter, a row each.
+    """Solve specs at each value of a parameter, a row each.
 
     The table and the plots show the criterion's own figure, or the fields of --get.
 
@@ -36,11 +36,9 @@ def sweep(
     Example:
       hyptest example bpsk | hyptest sweep - --vary ebn0_db=0:12
     """
-    destination, document = output.destination_of_rows(), flags.read_one(spec)
-    varied = [pair(item, "--vary") for item in vary]
-    notes = notes_on(document, [name for name, _ in varied])
-    with writing_sweep(destination, plot, notes) as writer:
-        run_sweep(document, varied, writer.add)
+    destination, documents = output.destination_of_rows(), flags.read(*specs)
+    with writing_sweep(destination, plot) as writer:
+        run_sweep(documents, [pair(item, "--vary") for item in vary], writer)
 
 
 def _one_pair(texts: list[str], flag: str) -> tuple[str, str]:
@@ -51,7 +49,7 @@ def _one_pair(texts: list[str], flag: str) -> tuple[str, str]:
 
 
 def find(
-    spec: Spec,
+    specs: Specs,
     vary: Annotated[
         list[str], typer.Option(metavar="NAME=LOW:HIGH", help="A parameter, samples or alpha.")
     ],
@@ -60,13 +58,32 @@ def find(
     ],
     flags: SpecFlags,
     output: Output,
+    over: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUES",
+            help="Search at each of these values of another parameter, a row each. "
+            "Several make a grid.",
+        ),
+    ] = None,
+    plot: Plot = None,
 ) -> None:
     """Find the lowest value of a parameter at which a target is met.
+
+    With --over, --plot draws the one parameter against the other, with a line for each spec.
 
     \b
     Example:
       hyptest example radar | hyptest find - --vary snr_db=0:20 --target p_detection=0.9
     """
-    destination, goal = output.destination(), _one_pair(target, "--target")
-    found = run_find(flags.read_one(spec), _one_pair(vary, "--vary"), goal)
-    write_results([found], destination)
+    sought, goal = _one_pair(vary, "--vary"), _one_pair(target, "--target")
+    others = [pair(item, "--over") for item in over or ()]
+    if plot and not others:
+        raise InputError("a plot needs a second parameter. Give --over NAME=VALUES.", "plot")
+    documents = flags.read(*specs)
+    if len(documents) == 1 and not others:
+        destination = output.destination()
+        write_results([run_find(documents[0], sought, goal)], destination)
+        return
+    with writing_sweep(output.destination_of_rows(), plot, goal) as writer:
+        find_each(documents, sought, goal, others, writer)

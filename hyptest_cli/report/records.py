@@ -1,10 +1,12 @@
-"""A record's values as programs read them."""
+"""A record's values as programs read them, and as a table shows them."""
 
 import math
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 lazy import json
+
+from hyptest_cli.report.text import estimate, from_log10
 
 Record = Mapping[str, Any]
 
@@ -48,6 +50,16 @@ def bare(value: Any) -> str:
     if isinstance(value, float):
         return repr(float(value) + 0.0)
     return str(value) if isinstance(value, str | int) else json_text(value)
+
+
+def shown_value(record: Record, path: str, value: Any) -> str | float | None:
+    """The value of a field as a table's cell: a sampled one with its standard error."""
+    if path == "p_value" and value == 0:
+        return from_log10(record["log10_p_value"])
+    if not isinstance(value, float):
+        return value if value is None or isinstance(value, str | int) else json_text(value)
+    errors = dict(flatten(record.get("std_errors") or {})) | {"risk": record.get("std_error")}
+    return estimate(value, errors[path]) if errors.get(path) else float(value)
 
 
 def flatten(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:

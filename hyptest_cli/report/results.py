@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from hyptest_cli.report.destination import Destination
-from hyptest_cli.report.formats.base import PageFormat
 from hyptest_cli.report.pages import page_of
 from hyptest_cli.result import ManyResults
 from hyptest_cli.workflows.solve import records_of
@@ -13,7 +12,7 @@ lazy from hyptest_cli.workflows.many_tests import ManyTests
 
 
 def write_results(results: Sequence[Any], destination: Destination) -> None:
-    if not isinstance(destination.format, PageFormat):
+    if not (report := destination.report):
         destination.write_records([record for result in results for record in records_of(result)])
         return
     for index, result in enumerate(results):
@@ -22,4 +21,4 @@ def write_results(results: Sequence[Any], destination: Destination) -> None:
         if isinstance(result, ManyResults):
             write_many(cast("ManyTests", result), destination)
         else:
-            destination.format.write_page(page_of(result))
+            report.write_page(page_of(result))

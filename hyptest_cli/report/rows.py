@@ -72,7 +72,7 @@ class RowWriter:
         names = [*passed, *results]
         if self.destination.fields:
             return [_matching(field, names) for field in self.destination.fields]
-        if self.destination.is_for_people and self.brief is not None:
+        if self.destination.report and self.brief is not None:
             return [*passed, *(name for name in results if name in self.brief)]
         return names
 

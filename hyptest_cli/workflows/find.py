@@ -22,8 +22,8 @@ from hyptest_cli.spec.document import Document
 from hyptest_cli.spec.numbers import Number, evaluate
 from hyptest_cli.spec.overrides import override
 from hyptest_cli.spec.reuse import reusing
-from hyptest_cli.workflows.solve import records_of
-from hyptest_cli.workflows.sweep import check_names, shown, solved_at
+from hyptest_cli.workflows.solve import records_of, solve_document
+from hyptest_cli.workflows.sweep import check_names, naming, shown, with_values
 lazy from hyptest_cli.decision.result.solution import Solution
 
 # With more samples: +1 where a field tends to rise, −1 where it tends to fall.
@@ -48,6 +48,10 @@ _ACCURACIES, _LEAST_JUMP = 3, 1e-7
 _NOISE_SHARE = 0.5  # Tuned: of a standard error; so small a miss adds little to that error
 
 
+class OutOfReachError(InputError):
+    """The target is not met in the range."""
+
+
 @dataclass(frozen=True)
 class Found:
     KIND = "found"
@@ -65,7 +69,7 @@ class Found:
 def find(document: Document, vary: tuple[str, str], target: tuple[str, str]) -> Found:
     """`vary` is the parameter's name and its range, and `target` the field and its value."""
     name, text = vary
-    check_names(document, [name])
+    check_names({None: document}, [name])
     low, high = _ends(text)
     with reusing(), progress("Searching", None) as advance:
         search = _Search(document, vary, target, advance)
@@ -92,7 +96,8 @@ class _Search:
 
     def _solve(self, x: Number) -> Any:
         self.advance(1)
-        with solved_at(self.document, {self.name: x}) as result:
+        with naming(self.document, {self.name: x}):
+            result = solve_document(with_values(self.document, {self.name: x}))
             records_of(result)[0].get(self.field.split(".")[0])  # so that a failure names x
             return result
 
@@ -212,11 +217,11 @@ class _Search:
         place = f"for {self.name} in {self.range}"
         if not self.values:
             message = f"{quoted(self.field)} has no value {place}. Choose a field that has."
-            return InputError(message, where="--target")
+            return OutOfReachError(message, where="--target")
         least, most = min(self.values.values()), max(self.values.values())
         reason = reason or f"It runs from {least:.6g} to {most:.6g} there. Widen the range."
         message = f"{self.field} does not meet {self.target:g} {place}. {reason}"
-        return InputError(message, where="--target")
+        return OutOfReachError(message, where="--target")
 
 
 def _ends(text: str) -> tuple[Number, Number]:

@@ -1,4 +1,4 @@
-"""One spec solved at many values of its parameters."""
+"""Specs solved at many values of their parameters."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -9,12 +9,14 @@ from typing import Any
 
 from hyptest_cli.errors import ComputationError, HyptestError, InputError, quoted, suggest
 from hyptest_cli.progress import progress
+from hyptest_cli.result import ManyResults
 from hyptest_cli.spec.document import Document
 from hyptest_cli.spec.numbers import Number, evaluate
 from hyptest_cli.spec.overrides import override
 from hyptest_cli.spec.reuse import reusing
-from hyptest_cli.workflows.documents import without
-from hyptest_cli.workflows.solve import solve_document
+from hyptest_cli.workflows.documents import named_apart, without
+from hyptest_cli.workflows.rows import Row, RowTaker
+from hyptest_cli.workflows.solve import records_of, solve_document
 lazy from hyptest_cli.spec.significance import number_keys
 
 MAX_POINTS = 100_000
@@ -23,10 +25,22 @@ _FLAG = "--vary"
 _STEP_ROUNDING = 1e-9  # Derived: a count of steps this close to a whole number is whole
 _MOST_EXACT_POWERS = 100  # Tuned: beyond this, fractions grow to thousands of digits
 
-Point = dict[str, int | float]
+type Specs = Mapping[str | None, Document]  # as `named_apart` gives them
 
 
-def check_names(document: Document, names: Sequence[str]) -> None:
+def check_names(specs: Specs, names: Sequence[str], flag: str = _FLAG) -> None:
+    for spec, document in specs.items():
+        known = [name for name in _variable_names(document) if not (spec and name == "name")]
+        for index, name in enumerate(names):
+            if name not in known:
+                hint = f"{suggest(name, known)} To vary another number, make it a parameter."
+                place = f" in {quoted(spec)}" if spec else ""
+                raise InputError(f"{quoted(name)} cannot vary{place}. {hint}", where=flag)
+            if name in names[:index]:
+                raise InputError(f"{quoted(name)} is given twice. Keep one.", where=flag)
+
+
+def _variable_names(document: Document) -> list[str]:
     """What can vary: a parameter, `samples`, `alpha`, or any key of a test that takes a number."""
     content = document.content
     parameters = content.get("parameters")
@@ -35,12 +49,7 @@ def check_names(document: Document, names: Sequence[str]) -> None:
         known += sorted(number_keys(document), key=lambda key: key not in content)
     else:
         known += ["alpha", "samples"]
-    for index, name in enumerate(names):
-        if name not in known:
-            hint = f"{suggest(name, known)} To vary another number, make it a parameter."
-            raise InputError(f"{quoted(name)} cannot vary. {hint}", where=_FLAG)
-        if name in names[:index]:
-            raise InputError(f"{quoted(name)} is given twice. Keep one.", where=_FLAG)
+    return known
 
 
 def shown(value: Number) -> int | float:
@@ -65,9 +74,7 @@ def notes_on(document: Document, names: Collection[str]) -> list[str]:
     return []
 
 
-@contextmanager
-def solved_at(document: Document, values: Mapping[str, Number]) -> Iterator[Any]:
-    """The result with these values in place. An error in solving or reading it names them."""
+def with_values(document: Document, values: Mapping[str, Number], flag: str = _FLAG) -> Document:
     parameters = document.content.get("parameters") or {}
     texts = {name: str(value) for name, value in values.items()}
     changes: dict[str, Any] = {name: text for name, text in texts.items() if name not in parameters}
@@ -77,17 +84,23 @@ def solved_at(document: Document, values: Mapping[str, Number]) -> Iterator[Any]
         changes["criterion"] = document.content["criterion"]
     if _sets_observed_aside(document, values):
         document = without(document, "observed")
-    place = ", ".join(f"{name} = {shown(value)}" for name, value in values.items())
+    return override(document, changes, flag)
+
+
+@contextmanager
+def naming(
+    document: Document, values: Mapping[str, Number], spec: str | None = None
+) -> Iterator[None]:
+    """Add these values, and the spec if it is one of several, to an error raised inside."""
     try:
-        result = solve_document(override(document, changes, _FLAG))
+        yield
     except HyptestError as error:
-        error.message += f" (At {place}.)"
-        raise
-    try:
-        yield result
-    except ComputationError as error:  # of a field that is computed when it is read
-        error.message += f" (At {place}.)"
-        error.where = error.where or document.where(error.key)
+        place = ", ".join(f"{name} = {shown(value)}" for name, value in values.items())
+        words = [f"at {place}"] * bool(place) + [f"in {quoted(spec)}"] * bool(spec)
+        if remark := " ".join(words):
+            error.message += f" ({remark[0].upper()}{remark[1:]}.)"
+        if isinstance(error, ComputationError):  # as of a field that is computed when it is read
+            error.where = error.where or document.where(error.key)
         raise
 
 
@@ -142,25 +155,48 @@ def _terms(term: Callable[[int], Number], steps: float, end: Number) -> list[Num
 def _check_size(count: int) -> None:
     if count > MAX_POINTS:
         message = f"{count:,} points are past the limit of {MAX_POINTS:,}. Take larger steps."
-        raise InputError(message, where=_FLAG)
+        raise InputError(message)
 
 
-def sweep(
-    document: Document, varied: Sequence[tuple[str, str]], take: Callable[[Point, Any], None]
-) -> None:
-    """Pass each point of the grid to `take`, with its result. The last name varies fastest."""
-    names = [name for name, _ in varied]
-    check_names(document, names)
+def read_axes(
+    specs: Specs, varied: Sequence[tuple[str, str]], flag: str = _FLAG
+) -> list[list[Number]]:
+    """The values of each name, which every spec must be able to vary."""
+    check_names(specs, [name for name, _ in varied], flag)
     axes = []
     for name, text in varied:
         try:
             axes.append(read_values(text))
+            _check_size(len(specs) * math.prod(map(len, axes)))
         except InputError as error:
-            error.where = f"{_FLAG} {name}"
+            error.where = f"{flag} {name}"
             raise
-        _check_size(total := math.prod(map(len, axes)))
-    with reusing(), progress("Sweeping", total) as advance:
-        for values in product(*axes):
-            with solved_at(document, dict(zip(names, values))) as result:
-                take(dict(zip(names, map(shown, values))), result)
+    return axes
+
+
+def sweep(
+    documents: Sequence[Document], varied: Sequence[tuple[str, str]], taker: RowTaker
+) -> None:
+    """Pass on the rows of each spec in turn, as they are solved. The last name varies fastest."""
+    specs, names = named_apart(documents), [name for name, _ in varied]
+    grid = [dict(zip(names, values)) for values in product(*read_axes(specs, varied))]
+
+    def rows_at(values: Mapping[str, Number], spec: str | None) -> list[Row]:
+        with naming(specs[spec], values, spec):
+            result = solve_document(with_values(specs[spec], values))
+        point = {name: shown(value) for name, value in values.items()}
+        notes, is_many = notes_on(specs[spec], names), isinstance(result, ManyResults)
+        return [
+            Row(point, record, notes, spec, place if is_many else None)
+            for place, record in enumerate(records_of(result))
+        ]
+
+    with reusing(), progress("Sweeping", len(specs) * len(grid)) as advance:
+        first_rows = {spec: rows_at(grid[0], spec) for spec in specs}
+        taker.begin([rows[0] for rows in first_rows.values()])
+        for spec, values in product(specs, grid):
+            rows = first_rows.pop(spec, None) or rows_at(values, spec)
+            with naming(specs[spec], values, spec):
+                for row in rows:
+                    taker.add(row)
             advance(1)

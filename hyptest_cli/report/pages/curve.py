@@ -7,7 +7,7 @@ from hyptest_cli.report.chart import Chart, Series
 from hyptest_cli.report.sections import MOST_ROWS, Cell, Drawing, Page, Part, Table, facts
 from hyptest_cli.report.text import estimate
 
-_TITLES = {"roc": "ROC", "risk": "risk against the prior", "tradeoff": "trade-off"}
+TITLES = {"roc": "ROC", "risk": "risk against the prior", "tradeoff": "trade-off"}
 _SHOWN_POINTS = 11  # of a curve that has too many for a table
 # Tuned: an ROC of more points than this is also drawn on log axes. Those reach down to a millionth,
 # or two decades below any marked point, and come first if the equal error rate is small.
@@ -15,7 +15,7 @@ _FEW_CORNERS, _LOG_FLOOR, _BELOW_MARKS, _SMALL_EER = 30, 1e-6, 1e-2, 1e-3
 
 
 def title_of(curve: Curve) -> str:
-    return f"{curve.solution.problem.name}: {_TITLES[curve.curve]}"
+    return f"{curve.solution.problem.name}: {TITLES[curve.curve]}"
 
 
 def page(curve: RocCurve | RiskCurve) -> Page:
@@ -37,14 +37,14 @@ def page(curve: RocCurve | RiskCurve) -> Page:
         title_of(curve),
         [
             ("Summary", [facts(summary)]),
-            ("Points", _points(curve)),
+            ("Points", points(curve)),
             ("Plot", [Drawing(charts_of(curve)[0])]),
             ("Notes", list(curve.solution.problem.notes)),
         ],
     )
 
 
-def _points(curve: Curve) -> list[Part]:
+def points(curve: Curve) -> list[Part]:
     """A sampled figure is shown with its standard error, which then needs no column."""
     columns = curve.columns
     errors = {name: f"{name}_std_error" for name in columns if f"{name}_std_error" in columns}

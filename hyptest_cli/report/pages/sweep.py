@@ -1,6 +1,6 @@
 """The report of a sweep: a table of its main fields, and a chart of the first."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +9,8 @@ import numpy as np
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.types import Floats
 from hyptest_cli.report.chart import Chart, Series, spans_decades
-from hyptest_cli.report.records import flatten
-from hyptest_cli.report.sections import Cell, Drawing, Page, thinned
-from hyptest_cli.report.text import estimate, figure, from_log10
-from hyptest_cli.result import field_at
+from hyptest_cli.report.sections import Cell, Drawing, Page, Part, thinned
+from hyptest_cli.report.text import figure
 
 _MOST_LINES = 10
 # Tuned: values that grow by this factor, and mostly lie in the lowest quarter, get a log axis.
@@ -29,32 +27,29 @@ class Sweep:
     varied: list[str]
     labels: list[str]  # the columns that name a row
     fields: list[str]  # the results that are shown
+    target: str | None = None  # as `p_detection = 0.9`, if the first field was found by a search
     numbers: list[list[Any]] = field(default_factory=list)  # the varied values, then the fields
     cells: list[list[Cell]] = field(default_factory=list)  # the labels, then the fields, for people
-    # Of each row, if a point has many tests: the test's place among them, and its name.
-    groups: list[tuple[int, str]] = field(default_factory=list)
+    # Of each row: what tells its spec and test from others at that point, and the same in words.
+    groups: list[tuple[Hashable, str]] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
 
 
 def page(sweep: Sweep) -> Page:
     titles = [name.replace("given_rule.", "your ") for name in sweep.fields]
+    table = thinned([*sweep.labels, *titles], sweep.cells)
+    drawings: list[Part] = [Drawing(chart_of(sweep))] if sweep.varied else []
     return Page(
         sweep.title,
         [
-            ("Sweep", [thinned([*sweep.labels, *titles], sweep.cells)]),
-            ("Plot", [Drawing(chart_of(sweep))]),
+            (
+                f"For {sweep.target}" if sweep.target else "Sweep",
+                [table._replace(word_columns=int(sweep.labels[0] == "name"))],
+            ),
+            ("Plot", drawings),
             ("Notes", list(sweep.notes)),
         ],
     )
-
-
-def shown_value(record: Mapping[str, Any], path: str) -> Cell:
-    """A field as a report shows it: a sampled one with its standard error."""
-    errors = dict(flatten(record.get("std_errors") or {})) | {"risk": record.get("std_error")}
-    value = field_at(record, path)
-    if path == "p_value" and value == 0:
-        return from_log10(record["log10_p_value"])
-    return estimate(value, errors.get(path)) if isinstance(value, float) else value
 
 
 def main_fields(record: Mapping[str, Any]) -> list[str]:
@@ -87,7 +82,7 @@ def main_fields(record: Mapping[str, Any]) -> list[str]:
 def chart_of(sweep: Sweep, all_fields: bool = False) -> Chart:
     """Against the varied name with the most values, with a line for each value of the others.
 
-    Each group of `by`, or row of `batch`, has lines of its own.
+    Each spec, group of `by` or row of `batch` has lines of its own.
 
     Unless `all_fields`, it shows the first; if that is of the user's rule, the optimum's too.
     """
@@ -97,16 +92,15 @@ def chart_of(sweep: Sweep, all_fields: bool = False) -> Chart:
     varied, results = _numbers(sweep, fields)
     along = int(np.argmax([len(np.unique(column)) for column in varied.T]))
     others = [k for k in range(len(sweep.varied)) if k != along]
-    rows_by_line: dict[tuple[tuple[float, ...], int], list[int]] = {}
+    rows_by_line: dict[tuple[tuple[float, ...], Hashable], list[int]] = {}
     for row in np.argsort(varied[:, along], kind="stable").tolist():
-        place = sweep.groups[row][0] if sweep.groups else 0
-        rows_by_line.setdefault((tuple(varied[row, others]), place), []).append(row)
+        rows_by_line.setdefault((tuple(varied[row, others]), sweep.groups[row][0]), []).append(row)
     lines, series = list(rows_by_line.items()), []
     for index in np.unique(np.linspace(0, len(lines) - 1, _MOST_LINES).round().astype(int)):
         (values, _), rows = lines[index]
         fixed = [f"{sweep.varied[k]} = {figure(value)}" for k, value in zip(others, values)]
-        if sweep.groups:
-            fixed.append(sweep.groups[rows[0]][1])
+        if group := sweep.groups[rows[0]][1]:
+            fixed.append(group)
         for name, column in zip(fields, results.T):
             words = [name, *fixed] if len(fields) > 1 or not fixed else fixed
             series.append(Series(", ".join(words), varied[rows, along], column[rows]))
