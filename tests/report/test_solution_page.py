@@ -62,6 +62,15 @@ def test_a_simulation_shows_the_same_figures(hyptest):
     assert "detection" in shown and "risk" not in shown and "prior" not in shown
 
 
+def test_a_simulation_of_minimax_measures_the_worst_risk(hyptest):
+    command = "simulate", "-", "--criterion=minimax", "--trials=1000"
+    assert "worst risk" in hyptest(*command, stdin=SHIFT).out
+    record = hyptest(*command, "--json", stdin=SHIFT).record
+    assert record["max_risk"] == pytest.approx(max(record["p_false_alarm"], record["p_miss"]))
+    assert record["max_false_alarm"] == pytest.approx(record["p_false_alarm"])
+    assert record["predicted_max_risk"] == pytest.approx(NORMAL.cdf(-1))
+
+
 def test_a_composite_null_is_told_by_its_largest_false_alarm(report):
     spec = "signals: {a: -1, b: 0, c: 2}\nnoise: {gaussian: {sd: 1}}\n"
     shown = report(spec + "hypotheses: {H0: [a, b], H1: [c]}\nalpha: 0.05")

@@ -36,6 +36,7 @@ _LOG_IMPLAUSIBLE = 14  # Derived: a right solution has such a count about once i
 _RISK_ROUNDING = 1e-12  # Derived: for a risk with no spread, which only rounding can move
 _FEW_ERRORS = 10  # Derived: with fewer expected, four standard errors reach down to 0
 _ERRORS_FOR_A_TENTH = 100  # Derived: a count of 100 has a standard error of 10%
+_LARGEST = ("max_risk", "max_false_alarm")  # among the states
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,7 @@ class Simulation(Result):
         *("predicted_p_error", "predicted_bit_error_rate"),
         *("predicted_p_false_alarm", "predicted_p_miss"),
         *("predicted_p_detection", "trials_by_state", "confusion", "predicted_confusion", "notes"),
+        *("max_risk", "max_false_alarm", "predicted_max_risk", "predicted_max_false_alarm"),
     )
 
     problem: Problem
@@ -69,6 +71,10 @@ class Simulation(Result):
     predicted_p_false_alarm: float | None = None
     predicted_p_miss: float | None = None
     predicted_p_detection: float | None = None
+    max_risk: float | None = None
+    max_false_alarm: float | None = None
+    predicted_max_risk: float | None = None
+    predicted_max_false_alarm: float | None = None
     trials_by_state: dict[str, int]
     confusion: ByCell  # None in a state that no trial drew
     predicted_confusion: ByCell | None = None
@@ -129,6 +135,9 @@ def _measured(problem: Problem, counts: Floats, seed: int, notes: list[str]) -> 
     rates, shares = _error_rates(problem, counts), (counts / by_state).astype(object)
     shares[:, by_state == 0] = None
     measured: dict[str, Any] = {name: rates.get(name) for name in ERRORS}
+    if by_state.all():  # or the worst state may be one that was never drawn
+        figures = performance(problem, counts / by_state)
+        measured |= {name: getattr(figures, name) for name in _LARGEST}
     return Simulation(
         problem=problem,
         trials=trials,
@@ -178,7 +187,7 @@ def compare_counts(solution: Solution, counts: Floats, seed: int, notes: list[st
         predicted_risk=predicted.risk,
         agrees=is_close and not implausible,
         predicted_confusion=predicted.confusion,
-        **{f"predicted_{name}": getattr(predicted, name) for name in ERRORS},
+        **{f"predicted_{name}": getattr(predicted, name) for name in (*ERRORS, *_LARGEST)},
     )
 
 

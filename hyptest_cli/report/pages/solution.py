@@ -136,7 +136,7 @@ def _evidence(problem: Problem, observed: Observed) -> list[Part]:
         name, log_ratio = "Bayes factor", observed.log_bayes_factor
     ratio = None if log_ratio is None else from_log10(log_ratio / math.log(10))
     tested = "ratio" if observed.statistic is None else "T"
-    rows = [
+    rows: list[Row] = [
         (name, ratio, f"of {other} over {problem.null_hypothesis}"),
         ("log likelihood ratio", observed.log_lr),
         ("statistic T", observed.statistic),
