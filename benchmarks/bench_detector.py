@@ -8,6 +8,8 @@ from pathlib import Path
 from benchmarks.harness import Row, data_file, race, run
 
 BPSK = "{priors: [0.7, 0.3], signals: {zero: -1, one: 1}, noise: {gaussian: {sd: 0.8}}}"
+# It decides about every other row, which is the most work that a running sum can be given.
+SPRT = "{signals: [-1, 1], noise: {gaussian: {sd: 0.8}}, sequential: {test: sprt, bounds: [-4, 4]}}"
 
 DECIDE = """
 import sys, numpy as np, pandas as pd
@@ -66,6 +68,19 @@ def rows() -> Iterator[Row]:
     done = run(f"hyptest decide {bpsk} {large} > /dev/null")
     remark = f"{done.megabytes:.0f} MB; aim: under 300"
     yield Row("`decide`, 20 million rows", "", done.seconds, remark=remark)
+    sprt = data_file("detector-sprt.yaml", lambda path: path.write_text(SPRT))
+    yield race(
+        "`decide` with an SPRT, 2 million rows",
+        f"hyptest decide {sprt} {small}",
+        "`decide` row by row",
+        f"hyptest decide {bpsk} {small}",
+        bar=0.5,
+        turns=3,
+        agree=lambda ours, theirs: ours.split(",")[:2] == theirs.split(",")[:2],  # two rules
+    )
+    done = run(f"hyptest decide {sprt} {large} > /dev/null")
+    remark = f"{done.megabytes:.0f} MB; aim: under 300"
+    yield Row("`decide` with an SPRT, 20 million rows", "", done.seconds, remark=remark)
     scores = data_file("scores.csv", write_scores)
     text = f"scores: {{file: {scores.name}, label: label, score: score}}"
     spec = data_file("scores.yaml", lambda path: path.write_text(text))

@@ -9,7 +9,7 @@ from hyptest_cli.cli.options import Dialect, ExitCode, Output, finish
 from hyptest_cli.cli.spec_options import Overrides, Spec, SpecFlags
 from hyptest_cli.errors import under
 from hyptest_cli.report.text import tell
-lazy from hyptest_cli.decision.analysis.sequential import check_error_rates
+lazy from hyptest_cli.decision.sequential.checks import check_error_rates
 lazy from hyptest_cli.report.results import write_results
 lazy from hyptest_cli.spec.numbers import evaluate_float
 lazy from hyptest_cli.workflows import sprt as workflow

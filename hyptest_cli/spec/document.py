@@ -38,6 +38,14 @@ class Document(NamedTuple):
     written: dict[str, Any] | None = None  # the content as read, before any override
     flags: Mapping[Key, str] = {}  # the flag that overrode each key
 
+    def states(self, key: str) -> bool:
+        """Whether this top-level key is given. A null leaves it out."""
+        return self.content.get(key, "null") not in ("null", "~")
+
+    @property
+    def is_sequential(self) -> bool:
+        return self.states("sequential")
+
     def where(self, key: Key) -> str:
         """The origin of a setting, such as `--alpha` or `p.yaml, line 4: noise.gaussian.sd`."""
         for overridden in (key[:2], key[:1]):  # one parameter, or a whole top-level key

@@ -42,6 +42,9 @@ def problem_of(document: Document) -> Problem:
     if "test" in document.content:
         hint = "Run it with 'hyptest solve'."
         raise InputError(f"this command needs a decision problem, not a test. {hint}", "test")
+    if document.is_sequential:
+        hint = "Use 'sweep' for its operating characteristic, or 'decide' to run it on data."
+        raise InputError(f"this command does not take a sequential test. {hint}", "sequential")
     return read_problem(document, parameters_of(document))
 
 

@@ -63,6 +63,7 @@ KEYS = {
     "gains": "The same as costs, with the opposite sign.",
     "samples": "How many independent observations the rule sees.",
     "statistic": "An expression in the observation. The rule is then one threshold on it.",
+    "sequential": "A test that takes observations until it can stop: an SPRT or a CUSUM.",
     "criterion": "What the rule is to be best at.",
     "alpha": "The false-alarm limit of neyman-pearson.",
     "ties": "Which of equally good decisions to take.",
@@ -92,6 +93,22 @@ THRESHOLDS = closed(
     required=["thresholds", "decide"],
 )
 
+_SEQUENTIAL_KEYS = {
+    "test": (choice("sprt", "cusum"), "Wald's test between two states, or Page's for a change."),
+    "design": (many(LABEL), "The null and the alternative, whose ratio is summed."),
+    "alpha": (FLOAT, "The false alarm of an sprt."),
+    "beta": (FLOAT, "The miss of an sprt."),
+    "bounds": (either(text=choice("wald"), items=many(FLOAT)), "Wald's, or your own two."),
+    "max_samples": (WHOLE, "At this many, the sign of an sprt's sum decides."),
+    "arl": (FLOAT, "A cusum's mean run to a false alarm."),
+    "threshold": (FLOAT, "The sum at which a cusum alarms."),
+}
+SEQUENTIAL = closed(
+    {key: schema for key, (schema, _) in _SEQUENTIAL_KEYS.items()},
+    required=["test"],
+    descriptions={key: words for key, (_, words) in _SEQUENTIAL_KEYS.items()},
+)
+
 
 def problem_schema(model: Schema, unknown: Schema) -> Schema:
     """The schema of a whole problem, given those of a model and of an unknown parameter.
@@ -119,6 +136,7 @@ def problem_schema(model: Schema, unknown: Schema) -> Schema:
         "gains": _COSTS,
         "samples": WHOLE,
         "statistic": LABEL,
+        "sequential": SEQUENTIAL,
         "criterion": choice(*CRITERIA, np="neyman-pearson"),
         "alpha": FLOAT,
         "ties": choice("first", "last", "split"),

@@ -29,6 +29,7 @@ from hyptest_cli.numerics.types import Bools, Floats
 from hyptest_cli.spec.document import Document
 from hyptest_cli.workflows.documents import DataFile
 from hyptest_cli.workflows.problem import Tell, bare_problem
+lazy from hyptest_cli.workflows.monitor import Monitor
 
 
 class Rows(NamedTuple):
@@ -42,6 +43,10 @@ def decide(
     document: Document, data: DataFile, seed: int | None, take: Callable[[Rows], None], tell: Tell
 ) -> None:
     """Pass each block's results to `take` as soon as it has been read."""
+    if document.is_sequential:
+        for answered in Monitor(document).rows(data, tell):
+            take(Rows(*answered))
+        return
     randomizer = Randomizer(seed)
     with document.locating():
         problem = bare_problem(document, tell)

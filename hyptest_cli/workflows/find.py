@@ -106,6 +106,11 @@ class _Search:
         result = self.solve(x)
         return result if result.KIND == "solution" else None
 
+    def accuracy(self, x: Number) -> float:
+        if (result := self.solve(x)).KIND == "sequential":
+            return result.design.accuracy
+        return result.model.accuracy if self.solution(x) else 0.0
+
     def is_refused(self, x: Number) -> bool:
         try:
             self.solve(x)
@@ -205,8 +210,7 @@ class _Search:
         first = self.solution(low)
         is_sampled = first is not None and first.design.rule.replicates is not None
         for x in crossings(excess, low, high, is_sampled):
-            solution = self.solution(x)
-            slack = max(_ACCURACIES * solution.model.accuracy if solution else 0.0, _LEAST_JUMP)
+            slack = max(_ACCURACIES * self.accuracy(x), _LEAST_JUMP)
             scale = 1.0 if self.target > 0 else max(map(abs, self.values.values()))
             if abs(excess(x)) <= slack * min(scale, HUGE):
                 return x

@@ -67,4 +67,6 @@ def scalars(record: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that are one value, which is all that a row has room for."""
     values = {key: record[key] for key in record if key not in _NOT_SCALAR}
     row = {k: v for k, v in values.items() if v is None or isinstance(v, str | int | float)}
+    if "sequential" in record:  # whose main figures are by state
+        row |= {key: record[key] for key in ("expected_samples", "confusion")}
     return row | {key: scalars(record[key]) for key in _GROUPS if record.get(key)}

@@ -1,41 +1,42 @@
 """`sprt`: Wald's sequential test on the rows of a file or pipe."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hyptest_cli.data.observations import open_observations
-from hyptest_cli.decision.analysis.sequential import SequentialResult, SequentialTest
+from hyptest_cli.decision.sequential.checks import ON_SCORES
+from hyptest_cli.decision.sequential.sprt import SprtResult, run_sprt, two_distributions
 from hyptest_cli.spec.document import Document
 from hyptest_cli.workflows.documents import DataFile
 from hyptest_cli.workflows.problem import Tell, bare_problem
 
-# They describe a rule on a fixed number of samples.
-_SET_ASIDE = ("criterion", "alpha", "samples", "deterministic")
+# They describe another rule.
+_SET_ASIDE = ("criterion", "alpha", "samples", "deterministic", "statistic", "sequential")
 
 
 @np.errstate(all="ignore")
-def sprt(
-    document: Document, data: DataFile, alpha: float, beta: float, tell: Tell
-) -> SequentialResult:
+def sprt(document: Document, data: DataFile, alpha: float, beta: float, tell: Tell) -> SprtResult:
     """Read no further than the row that decides."""
     with document.locating():
-        problem = bare_problem(document, tell, "statistic", *_SET_ASIDE)
-        test = SequentialTest(problem, alpha, beta)
+        problem = bare_problem(document, tell, *_SET_ASIDE)
+        distributions = two_distributions(problem)
     notes = list(problem.notes)
     if document.content.get("samples", "1") != "1":
         notes.append("'samples' is set aside: the test takes as many as it needs.")
     if "statistic" in document.content:
         notes.append("'statistic' is set aside: the test sums log likelihood ratios.")
+    if document.is_sequential:
+        notes.append("'sequential' is set aside: these are Wald's bounds. 'decide' runs that test.")
     if "scores" in document.content:
-        notes.append("The ratios are estimated from the labelled scores, so the rates are rough.")
+        notes.append(ON_SCORES)
     with open_observations(
-        data.path, data.dialect, test.distributions, data.columns, problem.features
+        data.path, data.dialect, distributions, data.columns, problem.features
     ) as rows:
-        for _, answer in rows.answers(
-            lambda block: rows.log_likelihoods(block, rows.values(block), test.distributions),
+        answers = rows.answers(
+            lambda block: rows.log_likelihoods(block, rows.values(block), distributions),
             width=2 + len(rows.fields),
             others=False,
-        ):
-            test.add(*answer)
-            if test.decision is not None:
-                break
-    return test.result(notes + rows.table.notes)
+        )
+        result = run_sprt(problem, alpha, beta, (answer for _, answer in answers))
+    return replace(result, notes=[*notes, *rows.table.notes, *result.notes])

@@ -99,7 +99,8 @@ def naming(
         words = [f"at {place}"] * bool(place) + [f"in {quoted(spec)}"] * bool(spec)
         if remark := " ".join(words):
             error.message += f" ({remark[0].upper()}{remark[1:]}.)"
-        if isinstance(error, ComputationError):  # as of a field that is computed when it is read
+        # As of a field that is computed when it is read.
+        if isinstance(error, ComputationError) or error.key[:1] == ("sequential",):
             error.where = error.where or document.where(error.key)
         raise
 

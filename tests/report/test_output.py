@@ -27,7 +27,7 @@ def test_every_example_in_every_form(hyptest, path):
     assert max(map(len, report.out.splitlines())) <= 80
     record = hyptest("solve", path, "--json").record
     (row,) = csv.DictReader(io.StringIO(hyptest("solve", path, "--format", "csv").out))
-    field = next(name for name in ("risk", "p_value", "power") if name in record)
+    field = next(name for name in ("risk", "p_value", "power", "log_lr_high") if name in record)
     assert float(row[field]) == record[field] == hyptest_cli.solve(path)[0][field]
     assert float(hyptest("solve", path, "--get", field).out) == record[field]
 

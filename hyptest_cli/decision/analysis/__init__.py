@@ -1,1 +1,1 @@
-"""What else is done with a solution: curves, simulation, deciding on data, and sequential tests."""
+"""What else is done with a solution: curves, simulation, and deciding on data."""

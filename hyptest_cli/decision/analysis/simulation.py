@@ -31,10 +31,10 @@ from hyptest_cli.result import Result
 TRIALS = 100_000
 MAX_DRAWS = 10**11
 _QUICK_DRAWS = 10**8  # Tuned: a few seconds' worth
-_STANDARD_ERRORS = 4  # Derived: a right solution misses by more once in 16,000 runs
+STANDARD_ERRORS = 4  # Derived: a right solution misses by more once in 16,000 runs
 _LOG_IMPLAUSIBLE = 14  # Derived: a right solution has such a count about once in e^14, or 1e6, runs
 _RISK_ROUNDING = 1e-12  # Derived: for a risk with no spread, which only rounding can move
-_FEW_ERRORS = 10  # Derived: with fewer expected, four standard errors reach down to 0
+FEW_ERRORS = 10  # Derived: with fewer expected, four standard errors reach down to 0
 _ERRORS_FOR_A_TENTH = 100  # Derived: a count of 100 has a standard error of 10%
 _LARGEST = ("max_risk", "max_false_alarm")  # among the states
 
@@ -179,8 +179,12 @@ def compare_counts(solution: Solution, counts: Floats, seed: int, notes: list[st
     # Errors too rare to be seen leave no measured spread, so the predicted one counts too.
     predicted_sd = _mean_and_sd(costs, confusion * problem.priors.astype(float))[1]
     error = math.hypot(max(sd, predicted_sd) / math.sqrt(trials), solution.errors.std_error or 0.0)
-    is_close = abs(risk - predicted.risk) <= _STANDARD_ERRORS * error + _RISK_ROUNDING * abs(risk)
-    implausible = _implausible_count(solution, counts)
+    is_close = abs(risk - predicted.risk) <= STANDARD_ERRORS * error + _RISK_ROUNDING * abs(risk)
+    rule, implausible = solution.design.rule, []
+    if rule.replicates is None:  # sampled predictions have errors of their own
+        implausible = implausible_count(
+            problem.decisions, problem.states, rule.log_confusion, counts
+        )
     notes = [*notes, *implausible, *_too_few(problem, by_state, predicted.p_error)]
     return replace(
         _measured(problem, counts, seed, notes),
@@ -205,30 +209,29 @@ def _error_rates(problem: Problem, counts: Floats) -> dict[str, float]:
     return rates
 
 
-def _implausible_count(solution: Solution, counts: Floats) -> list[str]:
+def implausible_count(
+    decisions: Sequence[str], states: Sequence[str], log_confusion: Floats, counts: Floats
+) -> list[str]:
     """A note on the cell whose count its predicted probability explains least, if it is too odd.
 
     By Chernoff's bound, a count of mean m reaches k with a probability of at most
     exp(−(k log(k / m) − k + m)), on either side. Bonferroni's correction allows for the number of
-    cells. Sampled predictions are not held to this, as they have errors of their own.
+    cells.
     """
-    problem, rule = solution.problem, solution.design.rule
-    if rule.replicates is not None:
-        return []
-    log_means = rule.log_confusion + np.log(counts.sum(axis=0))
+    log_means = log_confusion + np.log(counts.sum(axis=0))
     means = np.exp(log_means)
     exponents = np.where(counts > 0, counts * (np.log(counts) - log_means), 0.0) - (counts - means)
     if exponents.max() <= _LOG_IMPLAUSIBLE + math.log(counts.size):
         return []
     i, j = np.unravel_index(exponents.argmax(), counts.shape)
     return [
-        f"The rule decided {problem.decisions[i]} in state {problem.states[j]} in "
+        f"The rule decided {decisions[i]} in state {states[j]} in "
         f"{counts[i, j]:,.0f} trials, where about {means[i, j]:.4g} were predicted."
     ]
 
 
 def _too_few(problem: Problem, by_state: Floats, p_error: float) -> Iterator[str]:
-    if 0 < (errors := p_error * by_state.sum()) < _FEW_ERRORS:
+    if 0 < (errors := p_error * by_state.sum()) < FEW_ERRORS:
         enough = min(_ERRORS_FOR_A_TENTH / p_error, HUGE)
         yield (
             f"Errors are too rare to measure: {errors:.2g} are expected, so agreement says "

@@ -10,18 +10,22 @@ from hyptest_cli.report.sections import Cell, Page, Table, shortened
 from hyptest_cli.report.text import estimate
 
 
-def page(simulation: Simulation) -> Page:
-    trials = f"{simulation.trials:,} trials with seed {simulation.seed}."
+def agreement(trials: int, seed: int, agrees: bool | None) -> list[str]:
     verdict = "They DO NOT agree with the solution."
-    if simulation.agrees:
+    if agrees:
         verdict = "They agree with the solution, within four standard errors."
-    elif simulation.agrees is None:
+    elif agrees is None:
         verdict = "There is no solution to compare them with."
+    return [f"{trials:,} trials with seed {seed}.", verdict]
+
+
+def page(simulation: Simulation) -> Page:
+    verdict = agreement(simulation.trials, simulation.seed, simulation.agrees)
     return Page(
         simulation.problem.name,
         [
             ("Problem", statement(simulation.problem)),
-            ("Simulation", [trials, verdict, *_figures(simulation)]),
+            ("Simulation", [*verdict, *_figures(simulation)]),
             ("P(decision | state)", [_confusion(simulation)]),
             ("Notes", simulation.notes),
         ],

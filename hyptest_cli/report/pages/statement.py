@@ -37,7 +37,7 @@ def statement(problem: Problem) -> list[Part]:
         parts.append(" ".join(setting))
     if problem.statistic:
         parts.append(f"The rule is one threshold, on the statistic T = {problem.statistic.text}.")
-    return [*parts, *_states(problem), *_parameters(problem), *_costs(problem)]
+    return [*parts, *_states(problem), *parameter_parts(problem), *_costs(problem)]
 
 
 def _prior_heading(problem: Problem) -> str:
@@ -72,7 +72,7 @@ def _states(problem: Problem) -> list[Part]:
     return [Table(header, rows, word_columns=len(header))] if len(header) > 1 else []
 
 
-def _parameters(problem: Problem) -> list[Part]:
+def parameter_parts(problem: Problem) -> list[Part]:
     fixed, unknown = problem.parameters.fixed, problem.parameters.unknown
     values = listed((f"{name} = {figure(value, 6)}" for name, value in fixed.items()), MOST_ROWS)
     parts: list[Part] = [f"Parameters: {values}."] if fixed else []

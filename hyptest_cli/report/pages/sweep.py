@@ -54,6 +54,8 @@ def page(sweep: Sweep) -> Page:
 
 def main_fields(record: Mapping[str, Any]) -> list[str]:
     """The fields that a table has room for, the one to plot first."""
+    if "sequential" in record:
+        return _sequential_fields(record)
     if "power" in record:
         names = sorted(["power", "n", "effect_size"], key=lambda key: key != record["solved_for"])
     elif "test" in record:
@@ -77,6 +79,20 @@ def main_fields(record: Mapping[str, Any]) -> list[str]:
     errors = ["p_false_alarm"] if names[0] == "p_detection" else ["p_false_alarm", "p_miss"]
     of_given_rule = [names[0], *(name for name in errors if name in names)]
     return [*(f"given_rule.{name}" for name in of_given_rule), names[0]]
+
+
+def _sequential_fields(record: Mapping[str, Any]) -> list[str]:
+    """A state that is only judged is there for its operating characteristic or its run length."""
+    null, alternative = record["null_hypothesis"], record["alternative"]
+    is_cusum = record["sequential"] == "cusum"
+    if judged := [state for state in record["states"] if state not in (null, alternative)]:
+        accepted = [] if is_cusum else [f"confusion.{null}.{judged[0]}"]
+        return [*accepted, f"expected_samples.{judged[0]}"]
+    runs = [f"expected_samples.{state}" for state in (alternative, null)]
+    if is_cusum:
+        return [*runs, "log_lr_high"]
+    has_target = record["alpha"] is not None
+    return [*runs, *(["fixed_samples"] if has_target else ["p_false_alarm", "p_miss"])]
 
 
 def chart_of(sweep: Sweep, all_fields: bool = False) -> Chart:
@@ -106,7 +122,8 @@ def chart_of(sweep: Sweep, all_fields: bool = False) -> Chart:
             series.append(Series(", ".join(words), varied[rows, along], column[rows]))
     x = np.unique(varied[:, along])
     log_x = x[0] > 0 and x[-1] > _LOG_AXIS_FACTOR * x[0] and np.median(x) < x[-1] / 4
-    saturates = first.endswith(("p_detection", "power")) and float(np.nanmax(results)) > _SATURATING
+    is_share = first.endswith(("p_detection", "power")) or first.startswith("confusion.")
+    saturates = is_share and float(np.nanmax(results)) > _SATURATING
     log_y = spans_decades(results) and not saturates
     return Chart(sweep.varied[along], ", ".join(fields), series, bool(log_x), log_y)
 

@@ -17,9 +17,12 @@ lazy from matplotlib.figure import Figure
 from hyptest_cli.errors import InputError, quoted
 from hyptest_cli.report.plots.style import SIZE, style_for
 from hyptest_cli.report.text import tell
+lazy from hyptest_cli.decision.sequential.history import History
+lazy from hyptest_cli.decision.sequential.solution import SequentialSolution
 lazy from hyptest_cli.report.chart import Chart
 lazy from hyptest_cli.report.plots.charts import draw_charts
 lazy from hyptest_cli.report.plots.layout import Entries, lay_out
+lazy from hyptest_cli.report.plots.sequential import draw_design, draw_history
 lazy from hyptest_cli.report.plots.significance import draw as draw_test
 lazy from hyptest_cli.report.plots.solution import draw as draw_solution
 lazy from hyptest_cli.spec.plot import AS_USUAL, PlotSettings
@@ -85,7 +88,13 @@ def _write(target: Path, content: bytes) -> None:
 def save_plot(result: Any, path: str, settings: PlotSettings | None = None) -> None:
     """The picture of a solved problem or of a test."""
     draw = draw_solution if result.KIND in ("solution", "weighted_costs") else draw_test
-    _save(partial(draw, result), path, settings)
+    _save(partial(draw_design if result.KIND == "sequential" else draw, result), path, settings)
+
+
+def save_history(
+    solution: SequentialSolution, history: History, path: str, settings: PlotSettings
+) -> None:
+    _save(partial(draw_history, solution, history), path, settings)
 
 
 def save_charts(

@@ -1,0 +1,47 @@
+"""The report of a simulated sequential test: what was measured beside what was predicted."""
+
+import math
+from collections.abc import Sequence
+
+from hyptest_cli.decision.sequential.simulation import SequentialSimulation
+from hyptest_cli.report.pages.sequential import statement
+from hyptest_cli.report.pages.simulation import agreement
+from hyptest_cli.report.sections import Cell, Page, Part, Table, shortened
+from hyptest_cli.report.text import estimate
+
+
+def page(simulation: SequentialSimulation) -> Page:
+    return Page(
+        simulation.solution.problem.name,
+        [
+            ("Problem", statement(simulation.solution)),
+            ("Simulation", agreement(simulation.trials, simulation.seed, simulation.agrees)),
+            ("Expected samples", [_samples(simulation)]),
+            ("P(decision | state)", _confusion(simulation)),
+            ("Notes", simulation.notes),
+        ],
+    )
+
+
+def _samples(simulation: SequentialSimulation) -> Table:
+    runs, predicted = simulation.trials_by_state, simulation.predicted_expected_samples
+    rows = [
+        (state, f"{runs[state]:,}", estimate(tally.mean, tally.std_error), predicted[state])
+        for state, tally in simulation.tallies.items()
+    ]
+    header = ["state", "trials", "measured", "predicted"]
+    return Table(header, shortened(len(rows), rows.__getitem__, "states"))
+
+
+def _confusion(simulation: SequentialSimulation) -> list[Part]:
+    shares, predicted = simulation.confusion, simulation.predicted_confusion
+    if not (shares and predicted):
+        return []
+    rows: list[Sequence[Cell]] = []
+    for state, runs in simulation.trials_by_state.items():
+        for decision in shares:
+            share = shares[decision][state]
+            error = math.sqrt(share * (1 - share) / runs) if share else None
+            rows.append([state, decision, estimate(share, error), predicted[decision][state]])
+    header = ["state", "decision", "measured", "predicted"]
+    return [Table(header, shortened(len(rows), rows.__getitem__, "pairs"), word_columns=2)]
