@@ -8,6 +8,7 @@ from hyptest_cli.cli.options import Output, Plot
 from hyptest_cli.cli.significance import draw, write_result
 from hyptest_cli.cli.significance_options import flag_of, parameter, read_flags, with_parameters
 from hyptest_cli.errors import InputError, quoted, suggest
+from hyptest_cli.significance.comparisons import MARGINS
 from hyptest_cli.significance.power.inputs import POWER_OPTIONS, PowerInputs
 from hyptest_cli.significance.registry import tests_with_power
 from hyptest_cli.workflows.run_test import run_power
@@ -25,7 +26,7 @@ def _power(test: str, output: Output, plot: Plot, **flags: Any) -> None:
     """
     if test not in _TESTS:
         raise InputError(f"there is no power for {quoted(test)}. {suggest(test, _TESTS)}")
-    typed = {"null_value": flags["null_value"] or ""}  # for a percentage, which means refuse
+    typed = {name: flags[name] or "" for name in MARGINS}
     inputs = PowerInputs(test=test, typed=typed, **read_flags(POWER_OPTIONS, flags))
     output.destination()  # to refuse flags that conflict before the work
     analysis = run_power(inputs)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hyptest_cli.data.categories import PairCodes
+from hyptest_cli.data.io.labels import Labels
 from hyptest_cli.data.samples import SampleReader
 from hyptest_cli.data.selection import Selection
 from hyptest_cli.data.summaries import Summaries
@@ -23,6 +24,7 @@ def read_arms(selection: Selection) -> Summaries:
         raise InputError("no data: every value is missing.")
     names = files.sample_names
     groups = {names[code]: code for code in files.sample_order()}
+    control = Labels(groups).name_of(control)
     if control not in groups:
         raise InputError(f"{quoted(control)} is no group. {suggest(control, groups)}", "control")
     moments.grow(filled + 1)  # an empty cell, for a group that a test lacks

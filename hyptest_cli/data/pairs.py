@@ -39,7 +39,8 @@ def _difference(first: Piece, second: Piece) -> Piece:
     if weights is not None and ((weights != second.weights) & ~np.isnan(values)).any():
         message = "the two rows of a pair have different weights. Make them equal."
         raise InputError(message, "weight")
-    return Piece(values, np.zeros(len(values), np.intp), first.tests, weights, errors=errors)
+    samples = np.zeros(len(values), np.intp)
+    return Piece(values, samples, first.tests, weights, errors=errors, seconds=second.values)
 
 
 def _incomplete(rows: Piece) -> Piece:

@@ -20,6 +20,7 @@ class Piece(NamedTuple):
     errors: Floats | None = None  # how far rounding can have moved each number
     ids: Ints | None = None  # the codes of --id
     lines: Ints | None = None  # in the file; kept only beside the ids, to name a repeated one
+    seconds: Floats | None = None  # what was subtracted, if the values are differences of pairs
 
     def take(self, rows: Bools | Ints | slice) -> Piece:
         return Piece._make(None if part is None else part[rows] for part in self)

@@ -18,6 +18,7 @@ from hyptest_cli.data.score_samples import ScoreSamples
 from hyptest_cli.data.selection import Selection
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.types import Floats
+from hyptest_cli.significance.comparisons import RATIO
 from hyptest_cli.significance.inputs import (
     CountInputs,
     GroupInputs,
@@ -59,7 +60,7 @@ def read_summaries(selection: Selection) -> Summaries:
     elif isinstance(selection.inputs, SuccessInputs):
         summaries = _successes(reader)
     else:
-        summaries = _moments(reader)
+        summaries = _moments(reader, selection.source.paired and selection.inputs.compare == RATIO)
     return Summaries(summaries, reader.files.tests, reader.files.by_name)
 
 
@@ -83,18 +84,25 @@ def _of_each_sample(reader: SampleReader, by_cell: Floats) -> tuple[Floats, Floa
     return first, second[0] if second else None
 
 
-def _cell_moments(reader: SampleReader) -> Moments:
+def _cell_moments(reader: SampleReader, members: Moments | None = None) -> Moments:
+    """Of pairs, these are the differences'. `members` then gathers the two samples' own."""
     moments = Moments()
     for piece in reader.pieces():
         moments.grow(2 * reader.test_count)
         cells = piece.samples if piece.tests is None else 2 * piece.tests + piece.samples
         moments.add(cells, piece.values, piece.weights, piece.residues, piece.errors)
-    moments.grow(2 * reader.test_count)
+        if members and piece.seconds is not None:
+            members.grow(2 * reader.test_count)
+            members.add(cells, piece.seconds, piece.weights, residues=piece.values)
+            members.add(cells + 1, piece.seconds, piece.weights)
+    for gathered in filter(None, [moments, members]):
+        gathered.grow(2 * reader.test_count)
     return moments
 
 
-def _moments(reader: SampleReader) -> MomentInputs:
-    moments = _cell_moments(reader)
+def _moments(reader: SampleReader, is_ratio_of_pairs: bool) -> MomentInputs:
+    members = Moments() if is_ratio_of_pairs else None
+    moments = _cell_moments(reader, members)
     n, n2 = _of_each_sample(reader, moments.n)
     xbar, xbar2 = _of_each_sample(reader, moments.origin)
     excess, excess2 = _of_each_sample(reader, moments.excess)
@@ -109,6 +117,9 @@ def _moments(reader: SampleReader) -> MomentInputs:
         excess2=0.0 if excess2 is None else excess2,
         sd2=sd2,
         rounding=moments.rounding.reshape(-1, 2).max(axis=1),
+        sd_of_firsts=members and members.sd[::2],
+        sd_of_seconds=members and members.sd[1::2],
+        mean_of_seconds=members and (members.origin + members.excess)[1::2],
     ).with_data(_description(reader))
 
 
@@ -162,7 +173,7 @@ def _groups(reader: SampleReader) -> GroupInputs:
 
 def _all_rows(reader: SampleReader) -> Piece:
     """Every value, each repeated as often as its weight says."""
-    pieces = list(reader.pieces())
+    pieces = [piece._replace(seconds=None) for piece in reader.pieces()]
     if not pieces:
         raise InputError("no data: every value is missing.")
     rows = joined(pieces)

@@ -23,6 +23,8 @@ def checked[OwnInputs: Inputs](
     """The inputs with each choice in its one spelling, once every number has passed its checks."""
     _refuse(inputs, _faults_of_sample(inputs, definition.summaries, inputs.n))
     _refuse(inputs, _faults_of_sample(inputs, definition.summaries2, inputs.n2))
+    if inputs.paired:
+        _refuse(inputs, _out_of_range(inputs, definition.pair_summaries))
     inputs = checked_options(inputs, definition.options)
     if definition.constraints:
         _refuse(inputs, definition.constraints(inputs))
@@ -44,7 +46,14 @@ def require_summaries[OwnInputs: Inputs](
 ) -> None:
     """All of the first sample's summaries must be there, and all or none of the second's."""
     samples = {definition.name: definition.summaries}
-    if any(inputs.is_given(summary.name) for summary in definition.summaries2):
+    further = definition.pair_summaries if inputs.paired else definition.summaries2
+    for summary in definition.all_summaries:
+        if inputs.is_given(summary.name) and summary not in [*definition.summaries, *further]:
+            why = "n counts the pairs. Leave this out." if inputs.paired else "give --paired too."
+            raise InputError(why, summary.name)
+    if inputs.paired:
+        samples = {f"{definition.name} --paired": [*definition.summaries, *further]}
+    elif any(inputs.is_given(summary.name) for summary in further):
         samples["The second sample"] = definition.summaries2
     for sample, summaries in samples.items():
         for summary in summaries:

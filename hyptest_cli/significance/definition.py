@@ -102,6 +102,7 @@ class TestDefinition[OwnInputs: Inputs](Frozen):
     # is given, all are needed; if it is not, files are read. The second sample's come all or none.
     summaries: Sequence[Option] = ()
     summaries2: Sequence[Option] = ()
+    pair_summaries: Sequence[Option] = ()  # what --paired needs in place of `summaries2`
     # Include `ALPHA`. Without `ALTERNATIVE`, the test rejects in its statistic's upper tail.
     options: Sequence[Option]
     # Whether raw data may hold a second sample. `summaries2`, groups or counts imply that they may.
@@ -127,7 +128,11 @@ class TestDefinition[OwnInputs: Inputs](Frozen):
     @property
     def own_options(self) -> list[Option]:
         """The summaries and the options: all that fills the test's inputs."""
-        return [*self.summaries, *self.summaries2, *self.options]
+        return [*self.all_summaries, *self.options]
+
+    @property
+    def all_summaries(self) -> list[Option]:
+        return list(dict.fromkeys([*self.summaries, *self.summaries2, *self.pair_summaries]))
 
     def make_inputs(self, **fields: Any) -> OwnInputs:
         return self.inputs(test=self.name, sided=self.sided, **fields)

@@ -36,7 +36,7 @@ class Inputs(Frozen):
 
     n: Value = None
     n2: Value = None
-    # Only raw data give the rest.
+    # Summaries that are typed give few of the rest.
     group: str | None = None  # the first sample's name
     group2: str | None = None
     paired: bool = False  # whether the one sample is of the differences of pairs
@@ -94,16 +94,22 @@ class MomentInputs(Inputs):
     excess2: Value = 0.0
     sd2: Value = None
     rounding: Value = 0.0  # the sd that rounding alone could give the raw data
+    # Pairs are one sample of differences. Only for their ratio do raw data give these too.
+    sd_of_firsts: Value = None
+    sd_of_seconds: Value = None
+    mean_of_seconds: Value = None
 
 
 class SuccessInputs(Inputs):
     """The size and the number of successes of one sample of outcomes, or of two.
 
-    Of `n` pairs, `successes` succeed in the first only, and `successes2` in the second only.
+    Of `n` pairs, `both` succeed twice, and are among each sample's successes. The tests need only
+    the other pairs, so raw data leave those out of all three counts.
     """
 
     successes: Value = None
     successes2: Value = None
+    both: Value = 0.0
 
 
 class RankInputs(Inputs):

@@ -5,7 +5,7 @@ underflows. The costly fields are properties: asking for a p-value computes no i
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -127,6 +127,10 @@ class TestResult(Result, Gated):
     @property
     def least_p(self) -> Value:
         """The least p-value that data of this size could have given. Discrete tests override it."""
+        return 0.0
+
+    def least_p_of_equivalence(self, log_ps: Callable[..., Ends]) -> Value:
+        """The same under --within. `log_ps(**summaries)` runs its two tests on other data."""
         return 0.0
 
     def remarks(self) -> Remarks:

@@ -30,11 +30,12 @@ DATA = RepeatedText(
     name="data", metavar="[DATA]...", help="Files of raw data. Default: standard input."
 )
 _COLUMN2 = Text(name="column2", metavar="COL", help="The second sample's column.")
-_GROUP = KeyColumn(name="group", metavar="COL", help="The column that names each row's sample.")
+GROUP = KeyColumn(name="group", metavar="COL", help="The column that names each row's sample.")
 _LEVELS = TextList(name="levels", metavar="A,B", help="The groups to compare, in order.")
 _CONTROL = Text(name="control", metavar="LABEL", help="Compare each other group with this one.")
 _PAIRED = Switch(name="paired", help="The values come in pairs.")
 _ID = Text(name="id", metavar="COL", help="The column that names each pair.")
+_BY = KeyColumn(name="by", metavar="COL", help="Run a test for each value of this column.")
 _SUCCESS = Text(name="success", metavar="LABEL", help="The label of a success in raw data.")
 _LABEL = KeyColumn(name="label", metavar="COL", help="The column of the two true labels.")
 _HIGHER = Text(name="higher", metavar="LABEL", help="The label of high scores. Default: the last.")
@@ -48,11 +49,11 @@ _RAW_OPTIONS = [  # the fields of a DataSource
     RepeatedText(name="column", metavar="COL", help="The column of values."),
     _COLUMN2,
     _PAIRED,
-    _GROUP,
+    GROUP,
     _LEVELS,
     _CONTROL,
     _ID,
-    KeyColumn(name="by", metavar="COL", help="Run a test for each value of this column."),
+    _BY,
     _SUCCESS,
     _HIGHER,
     *_WEIGHTS,
@@ -82,6 +83,7 @@ class TestRequest(Frozen):
     dialect: FileDialect
     source: DataSource | None
     batch: str | None  # the path of a file of summaries
+    arms: DataSource | None  # its `group`, `control` and `by`, if each of its rows is one group
     keep: Sequence[str]  # columns of it that pass through, however they are spelt
     adjust: str | None  # the method that adjusts many p-values
 
@@ -90,13 +92,13 @@ def options_of(definition: TestDefinition[Any]) -> list[Option]:
     """All that a test can be told, but for the dialect of its files."""
     unfit: list[Option] = [] if definition.takes_pairs else [_PAIRED, _ID]
     if not (definition.has_second_sample or definition.takes_pairs):
-        unfit += [_COLUMN2, _GROUP, _LEVELS]
+        unfit += [_COLUMN2, GROUP, _LEVELS]
     if COMPARE not in definition.options:
         unfit.append(_CONTROL)
     if not issubclass(definition.inputs, SuccessInputs):
         unfit.append(_SUCCESS)
     of_scores = issubclass(definition.inputs, ScoreInputs)
-    unfit += [_GROUP, _LEVELS, *_WEIGHTS] if of_scores else [_LABEL, _HIGHER]
+    unfit += [GROUP, _LEVELS, *_WEIGHTS] if of_scores else [_LABEL, _HIGHER]
     return [
         *(option for option in definition.own_options if option.in_batch),
         *(option for option in _RAW_OPTIONS if option not in unfit),
@@ -119,20 +121,27 @@ def _reads_raw_data(definition: TestDefinition[Any], given: Mapping[str, Any]) -
     """Whether the data are raw. Options that belong to another way of giving data are refused."""
     if not (given.get("by") or given.get("control") or given.get("batch")):
         _refuse_any(given, [ADJUST], "there is only one test. Give --by or --batch too.")
+    raw_only = [o for o in _RAW_OPTIONS if not (o is _PAIRED and definition.pair_summaries)]
     if given.get("batch"):
+        if given.get("control"):
+            if not given.get("group") or given.get("paired"):
+                raise InputError(
+                    "it names one of unpaired groups. Give --group, and no pairs.", "control"
+                )
+            raw_only = [option for option in raw_only if option not in (GROUP, _CONTROL, _BY)]
         why = "this is for raw data, and a batch holds summaries. Drop one."
-        _refuse_any(given, _RAW_OPTIONS, why)
+        _refuse_any(given, raw_only, why)
         return False
     _refuse_any(given, [_KEEP], "it names a column of a batch. Give --batch too.")
     if not definition.summaries:
         return True
     first = definition.summaries[0].name
     if first in given:
-        _refuse_any(
-            given, _RAW_OPTIONS, f"this is for raw data, but {first} is a summary. Drop one."
-        )
+        hint = "Give --batch FILE with a row of summaries for each, and --group."
+        _refuse_any(given, [_CONTROL], f"flags hold no named groups. {hint}")
+        _refuse_any(given, raw_only, f"this is for raw data, but {first} is a summary. Drop one.")
         return False
-    summaries = [*definition.summaries, *definition.summaries2]
+    summaries = definition.all_summaries
     from_data = [s for s in summaries if not (isinstance(s, Number) and s.is_known)]
     hint = f"Give {first} too, or for raw data leave it out."
     _refuse_any(given, from_data, f"this is a summary, and {first} is missing. {hint}")
@@ -146,7 +155,7 @@ def request_for(
     dialect: FileDialect,
 ) -> TestRequest:
     """`given` has the value of each option that was stated. For `typed`, see `Inputs.typed`."""
-    fields = _picked(given, definition.own_options)
+    fields = _picked(given, [*definition.own_options, _PAIRED])
     inputs = checked(
         definition, definition.make_inputs(name=given.get("name"), typed=typed, **fields)
     )
@@ -162,6 +171,7 @@ def request_for(
         dialect=dialect,
         source=source,
         batch=given.get("batch"),
+        arms=DataSource(**_picked(given, _RAW_OPTIONS)) if "control" in given else None,
         keep=given.get("keep", ()),
         adjust=adjust,
     )

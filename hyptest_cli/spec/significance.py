@@ -11,6 +11,7 @@ from typing import Any
 from hyptest_cli.data.data_source import FileDialect
 from hyptest_cli.errors import under
 from hyptest_cli.significance import options as kinds
+from hyptest_cli.significance.comparisons import MARGINS, WITHIN
 from hyptest_cli.significance.power.inputs import POWER_OPTIONS, PowerInputs
 from hyptest_cli.significance.registry import TESTS, definition_of, tests_with_power
 from hyptest_cli.spec import validation as form
@@ -113,7 +114,9 @@ def read_test(document: Document, parameters: Mapping[str, Number]) -> TestReque
     given = {key: value for key, value in values.items() if value is not False}  # off is not given
     if kind not in TESTS:
         given["test"] = given.pop("of", None) or kind.partition("-")[2]
-        return PowerInputs(typed={"null_value": str(content.get("null_value", ""))}, **given)
+        if WITHIN.name in given:
+            given[WITHIN.name] = read_numbers(WITHIN, given[WITHIN.name], parameters)
+        return PowerInputs(typed={name: str(content.get(name, "")) for name in MARGINS}, **given)
 
     typed = {}
     for option in _options(kind):

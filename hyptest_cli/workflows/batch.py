@@ -6,6 +6,7 @@ of rows that agree in them, and each set is tested at once.
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
@@ -23,7 +24,9 @@ from hyptest_cli.significance.checks import RowError, checked, require_summaries
 from hyptest_cli.significance.definition import TestDefinition
 from hyptest_cli.significance.inputs import Inputs
 from hyptest_cli.significance.options import (
+    N2,
     NULL_VALUE,
+    Choice,
     Number,
     NumberList,
     NumberTable,
@@ -31,7 +34,8 @@ from hyptest_cli.significance.options import (
     Switch,
 )
 from hyptest_cli.significance.record import FIELDS
-from hyptest_cli.spec.requests import TestRequest
+from hyptest_cli.spec.requests import GROUP, TestRequest
+from hyptest_cli.workflows.batch_arms import Arms
 from hyptest_cli.workflows.many_tests import ManyTests, Part, ResultRows, run_rows
 
 Columns = dict[Option, int]  # the place of each option that the file gives
@@ -52,25 +56,79 @@ _TYPO_SIMILARITY, _COMPARED_CHARACTERS, _SHORTEST_COMPARED = 0.8, 40, 3
 
 
 def run_batch(request: TestRequest, path: str) -> ManyTests:
-    return ManyTests(_blocks(request, path), request.inputs, request.adjust)
+    adjustment = request.adjust or ("holm" if request.arms else None)
+    return ManyTests(_blocks(request, path), request.inputs, adjustment)
 
 
 def _blocks(request: TestRequest, path: str) -> Iterator[ResultRows]:
-    options = [option for option in request.definition.own_options if option.in_batch]
+    definition = request.definition
+    options = [option for option in definition.own_options if option.in_batch]
+    if not request.inputs.paired:
+        unused = set(definition.pair_summaries) - set(definition.summaries2)
+        options = [option for option in options if option not in unused]
     hints = Hints(columns=[option.name for option in options], header=True)
     with open_table(path, request.dialect, hints) as table:
-        columns = _columns(table, options, request)
-        if NULL_VALUE in columns and table.find("p_value") is not None:
-            # An earlier test's result, which may be on another scale: 0 for a difference, say.
-            del columns[NULL_VALUE]
-            table.notes.append("The column null_value is an earlier result, and is not used.")
+        columns = _without_results(table, _columns(table, options, request))
         for option in columns:
             if request.inputs.is_given(option.name):
                 table.notes.append(f"The column {option.name} overrides the flag.")
         flags = request.inputs.replace(notes=table.notes)
         numbers = [place for option, place in columns.items() if isinstance(option, Number)]
-        for block in table.blocks(numbers):
-            yield _tested(request.definition, flags, block, columns)
+        blocks = (
+            (block, _with_numbers(definition, flags, block, columns))
+            for block in table.blocks(numbers)
+        )
+        if request.arms:
+            yield from _against_control(
+                definition, Arms(request.arms, table), list(blocks), columns
+            )
+        else:
+            for block, inputs in blocks:
+                yield _tested(definition, inputs, block, columns)
+
+
+def _without_results(table: Table, columns: Columns) -> Columns:
+    """In a test's own output, some fields have the name of a setting, but not its meaning."""
+    if table.find("p_value") is None:
+        return columns
+    settings, head = {}, table.head(columns.values())
+    for option, place in columns.items():
+        cells = set(head.text(place)) - {""}
+        if option.name == "method" and isinstance(option, Choice):
+            is_result = any(" " in cell.strip() for cell in cells)  # as in "exact binomial test"
+        else:  # a null value may be on another scale: 0 for a difference, say
+            is_result = option is NULL_VALUE
+        if is_result:
+            table.notes.append(f"The column {option.name} is an earlier result, and is not used.")
+        elif cells or option is not N2:  # which is empty for one sample, and for pairs
+            settings[option] = place
+    return settings
+
+
+def _against_control(
+    definition: TestDefinition[Any],
+    arms: Arms,
+    blocks: list[tuple[Block, Inputs]],
+    columns: Columns,
+) -> Iterator[ResultRows]:
+    """Each row is one group. The summaries of its control become its second sample."""
+    for block, inputs in blocks:
+        for summary in definition.summaries2:
+            if inputs.is_given(summary.name):
+                hint = "Give each group a row of its own, and no second sample."
+                raise InputError(
+                    f"{summary.name} would be replaced by the control's. {hint}", "control"
+                )
+        rows = arms.add(block, inputs)
+        if len(rows):
+            with _locating(block, rows, columns), np.errstate(all="ignore"):
+                require_summaries(definition, checked(definition, inputs.take(rows)))
+    for block, inputs, controls in arms.compared(definition.summaries):
+        second = {s.name: values for s, values in zip(definition.summaries2, controls)}
+        inputs = inputs.replace(group2=arms.control, **second)
+        tested = _tested(definition, inputs, block, columns | {GROUP: arms.column})
+        tested.given = {name: cells for name, cells in tested.given.items() if name != arms.title}
+        yield tested
 
 
 def _probably_meant(title: str, names: list[str]) -> str | None:
@@ -114,13 +172,14 @@ def _columns(table: Table, options: list[Option], request: TestRequest) -> Colum
     return columns
 
 
+@np.errstate(all="ignore")
 def _with_numbers(
     definition: TestDefinition[Any], flags: Inputs, block: Block, columns: Columns
 ) -> Inputs:
     """The block's numbers and all summaries as arrays. A flag or a default fills an empty cell."""
     arrays = {
         summary.name: np.full(len(block), flags.value_of(summary))
-        for summary in [*definition.summaries, *definition.summaries2]
+        for summary in definition.all_summaries
         if isinstance(summary, Number) and flags.is_given(summary.name)
     }
     for option, place in columns.items():
@@ -172,27 +231,31 @@ def _parts(definition: TestDefinition[Any], inputs: Inputs, rows: Ints) -> Itera
             yield Part(slice(row, row + 1), definition.attempt(inputs.take(index)))
 
 
+@contextmanager
+def _locating(block: Block, rows: Ints, columns: Columns) -> Iterator[None]:
+    """Gives an error about a setting of these rows its line and column, unless it is a flag's."""
+    try:
+        yield
+    except InputError as error:
+        at_fault = [place for option, place in columns.items() if error.key[:1] == (option.name,)]
+        if not at_fault:
+            raise
+        row = rows[error.row if isinstance(error, RowError) else 0]
+        raise block.refuse(row, error.message, at_fault[0]) from None
+
+
 @np.errstate(all="ignore")
 def _tested(
-    definition: TestDefinition[Any], flags: Inputs, block: Block, columns: Columns
+    definition: TestDefinition[Any], numbers: Inputs, block: Block, columns: Columns
 ) -> ResultRows:
-    numbers = _with_numbers(definition, flags, block, columns)
     parts: list[Part] = []
     with progress("Testing", len(block)) as advance:
         for rows, cells in _sets_of_rows(block, columns):
             inputs = numbers if len(rows) == len(block) else numbers.take(rows)
-            try:
+            with _locating(block, rows, columns):
                 values = {
                     option.name: _value_of_cell(option, cell) for option, cell in cells.items()
                 }
                 parts += _parts(definition, inputs.replace(**values), rows)
-            except InputError as error:
-                at_fault = [
-                    place for option, place in columns.items() if error.key[:1] == (option.name,)
-                ]
-                if not at_fault:  # then it is a flag
-                    raise
-                row = rows[error.row if isinstance(error, RowError) else 0]
-                raise block.refuse(row, error.message, at_fault[0]) from None
             advance(len(rows))
     return ResultRows(len(block), parts, block.cells(columns.values()))

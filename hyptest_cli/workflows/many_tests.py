@@ -174,7 +174,7 @@ class ManyTests(ManyResults, Gated):
         rejected, least_ps, alphas = False, [], []
         for block in blocks or self.hold():
             rejected |= bool(block.rejections().codes.max() > 0)
-            least_ps.append(block.least_p)
+            least_ps.append(np.zeros(block.size) if rejected else block.least_p)  # it may be costly
             alphas.append(block.alpha)
         p, alpha = np.concatenate(least_ps), np.concatenate(alphas)
         p = adjust(p, self.adjustment, alpha) if self.adjustment else snapped(p, alpha)

@@ -7,7 +7,7 @@ from hyptest_cli.significance.checks import checked_options
 from hyptest_cli.significance.registry import definition_of
 from hyptest_cli.significance.result import TestResult
 from hyptest_cli.spec.requests import TestRequest
-lazy from hyptest_cli.significance.power.analysis import PowerAnalysis, analyse_power
+lazy from hyptest_cli.significance.power.analysis import PowerAnalysis, analyse_power, check_design
 lazy from hyptest_cli.significance.power.inputs import POWER_OPTIONS, PowerInputs
 lazy from hyptest_cli.workflows.batch import run_batch
 lazy from hyptest_cli.workflows.many_tests import ManyTests
@@ -26,4 +26,6 @@ def run_power(inputs: PowerInputs) -> PowerAnalysis:
     """`inputs.test` must be one of the tests that have a power function."""
     model_for = definition_of(inputs.test).power
     assert model_for is not None
-    return analyse_power(model_for(checked_options(inputs, POWER_OPTIONS)))
+    inputs = checked_options(inputs, POWER_OPTIONS)
+    check_design(inputs)
+    return analyse_power(model_for(inputs))

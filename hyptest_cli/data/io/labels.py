@@ -52,6 +52,11 @@ class Labels:
     def __len__(self) -> int:
         return len(self.names)
 
+    def name_of(self, label: str) -> str:
+        """The spelling under which a label is among `names`, or else the label itself."""
+        code = self._codes.get(label, self._codes.get(_canonical(label)))
+        return label if code is None else self.names[code]
+
     def encode(self, cells: Sequence[str]) -> Ints:
         codes, names = self._codes, self.names
         for cell in dict.fromkeys(cells):

@@ -143,7 +143,8 @@ def _references(axes: Axes, values: Iterable[float], label: str) -> None:
 
 def _power(axes: Axes, analysis: PowerAnalysis) -> None:
     inputs, power = analysis.inputs, analysis.chances.power
-    design = f"{power_page.effect_words(analysis)}, α = {shown(inputs.alpha)}, {inputs.alternative}"
+    design = f"{power_page.effect_words(analysis)}, α = {shown(inputs.alpha)}, "
+    design += power_page.alternative_words(analysis)
     axes.plot(*analysis.curve(), color=_BLUE, label=typeset(design))
     if inputs.power:
         axes.axhline(inputs.power, label=f"power wanted, {shown(inputs.power)}", **_REFERENCE)

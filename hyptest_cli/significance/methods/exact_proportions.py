@@ -22,6 +22,7 @@ from hyptest_cli.significance.null_distributions.counts import (
     Binomial,
     CountDistribution,
     Hypergeometric,
+    NoncentralHypergeometric,
     least_fisher_p,
 )
 from hyptest_cli.significance.options import GREATER, LESS
@@ -137,11 +138,20 @@ class FisherTest(ExactTest):
     disagreement = "the test is exact, and Newcombe's interval is an approximation"
 
     def __init__(self, inputs: ProportionInputs) -> None:
-        successes = inputs.successes + inputs.successes2
-        super().__init__(inputs, Hypergeometric(inputs.n, inputs.n2, successes))
+        totals = inputs.n, inputs.n2, inputs.successes + inputs.successes2
+        self.is_central = inputs.null_value is None
+        if self.is_central:
+            super().__init__(inputs, Hypergeometric(*totals))
+        else:  # the null value is an odds ratio
+            super().__init__(inputs, NoncentralHypergeometric(*totals, inputs.null_value))
 
     @property
     def least_p(self) -> Value:
+        """That of one sample all successes, and the other all failures."""
+        if not self.is_central:
+            high = self.inputs.replace(successes=self.n, successes2=0.0)
+            low = self.inputs.replace(successes=0.0, successes2=self.n2)
+            return np.minimum(FisherTest(high).p_value, FisherTest(low).p_value)
         return least_fisher_p(self.n, self.n2, self.side)
 
     @property
@@ -154,6 +164,9 @@ class FisherTest(ExactTest):
         yield from super().remarks()
         tail_alphas = self.inputs.tail_alpha + np.zeros_like(self.distribution.mean)
         too_few = self.distribution.cannot_reach(self.alpha, self.side)
+        if not self.is_central:
+            yield too_few, "No table with these totals can reach α."
+            return
         for tail_alpha in np.unique(tail_alphas[too_few])[:_MOST_SIZE_NOTES]:
             size = size_for_separation(tail_alpha)
             hint = f"It needs at least {size} a sample, with {size} successes and {size} failures."

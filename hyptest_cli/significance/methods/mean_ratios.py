@@ -9,9 +9,11 @@ from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import Value, hypot, log, maximum, sqrt, where
 from hyptest_cli.numerics.tolerances import EPSILON
 from hyptest_cli.significance.bisection import bisect
-from hyptest_cli.significance.comparisons import ODDS_RATIO, RATIO, with_comparisons
+from hyptest_cli.significance.comparisons import MARGINS, ODDS_RATIO, RATIO
 from hyptest_cli.significance.definition import Cases
+from hyptest_cli.significance.equivalence import with_comparisons
 from hyptest_cli.significance.methods.means import MeanInputs, MeanTest
+from hyptest_cli.significance.methods.preconditions import no_data
 from hyptest_cli.significance.pivots import Pivot, log_sf
 from hyptest_cli.significance.result import Ends, Remarks, SampleRow
 
@@ -19,22 +21,28 @@ from hyptest_cli.significance.result import Ends, Remarks, SampleRow
 class MeanRatio(Pivot):
     """Its variances, pooled or not, and its kind of statistic are the difference's."""
 
+    inputs: MeanInputs
     disagreement = ""
+    is_welch = False
 
     def __init__(self, test: Callable[[Any], MeanTest], inputs: MeanInputs) -> None:
         super().__init__(inputs)
         self.difference = difference = test(inputs)
         self.method, self.symbol = f"{difference.method} of a ratio", difference.symbol
-        pooled = getattr(difference, "pooled_sd", None)
-        self.is_welch = difference.df is not None and pooled is None
-        sd, sd2 = (difference.sd, difference.sd2) if pooled is None else (pooled, pooled)
-        mean2 = inputs.xbar2 + inputs.excess2
+        mean2 = inputs.second_mean
         # The standard errors of the two means, in units of the second mean.
-        self.error, self.error2 = sd / sqrt(self.n) / abs(mean2), sd2 / sqrt(self.n2) / abs(mean2)
-        self.estimate = (inputs.xbar + inputs.excess) / mean2
+        self.error, self.error2 = (error / abs(mean2) for error in self._errors())
+        first = mean2 + difference.estimate if inputs.paired else inputs.xbar + inputs.excess
+        self.estimate = first / mean2
         self.null_value = 1.0 if inputs.null_value is None else inputs.null_value
         self.std_error, self.df = self._error_and_df(self.null_value)
         self.statistic = (difference.estimate / mean2 + (1 - self.null_value)) / self.std_error
+
+    def _errors(self) -> tuple[Value, Value]:
+        difference, pooled = self.difference, getattr(self.difference, "pooled_sd", None)
+        self.is_welch = difference.df is not None and pooled is None
+        sd, sd2 = (difference.sd, difference.sd2) if pooled is None else (pooled, pooled)
+        return sd / sqrt(self.n), sd2 / sqrt(self.n2)
 
     def _error_and_df(self, ratio: Value) -> tuple[Value, Value]:
         error = maximum(hypot(self.error, ratio * self.error2), math.ulp(0.0))
@@ -76,6 +84,33 @@ class MeanRatio(Pivot):
         )
 
 
+class PairedMeanRatio(MeanRatio):
+    """The one-sample test of x − r · y.
+
+    Its variance is (1 − r)(var x − r var y) + r var(x − y), since the last holds the covariance.
+    """
+
+    def _errors(self) -> tuple[Value, Value]:
+        return self.inputs.sd_of_firsts / sqrt(self.n), self.inputs.sd_of_seconds / sqrt(self.n)
+
+    def _error_and_df(self, ratio: Value) -> tuple[Value, Value]:
+        of_difference = self.difference.std_error / self.inputs.second_mean
+        terms = [
+            (1 - ratio) * self.error**2,
+            (ratio - 1) * ratio * self.error2**2,
+            ratio * of_difference**2,
+        ]
+        rounding = EPSILON * sum(map(abs, terms))  # all that is left if x is a multiple of y
+        return sqrt(maximum(sum(terms), rounding)), self.difference.df
+
+    def data(self) -> list[SampleRow]:
+        inputs, mean2 = self.inputs, self.inputs.second_mean
+        return [
+            SampleRow(self.group, self.n, [self.estimate * mean2, inputs.sd_of_firsts]),
+            SampleRow(self.group2, self.n, [mean2, inputs.sd_of_seconds]),
+        ]
+
+
 def comparing_means(cases: Callable[[Any], Cases]) -> Callable[[Any], Cases]:
     """The cases of a test of means, with ratios, margins and equivalence."""
 
@@ -83,14 +118,16 @@ def comparing_means(cases: Callable[[Any], Cases]) -> Callable[[Any], Cases]:
         if inputs.compare == ODDS_RATIO:
             raise InputError("means have no odds. Give ratio, or use proptest.", "compare")
         if inputs.compare != RATIO:
-            for name in ("null_value", "within"):
+            for name in MARGINS:
                 if "%" in inputs.typed.get(name, "") and (inputs.paired or inputs.two_samples):
                     hint = "Give the data's units, or --compare ratio and a ratio such as 1.05."
                     raise InputError(f"a percentage is no difference of means. {hint}", name)
             yield from cases(inputs)
             return
-        yield inputs.xbar2 + inputs.excess2 == 0, "the second mean is 0, so there is no ratio."
+        yield from no_data(inputs)
+        yield inputs.second_mean == 0, "the second mean is 0, so there is no ratio."
+        ratio = PairedMeanRatio if inputs.paired else MeanRatio
         for holds, case in cases(inputs):
-            yield holds, case if isinstance(case, str) else partial(MeanRatio, case)  # type: ignore[arg-type]
+            yield holds, case if isinstance(case, str) else partial(ratio, case)  # type: ignore[arg-type]
 
     return with_comparisons(with_ratio, "mu0")

@@ -21,6 +21,10 @@ class MeanInputs(MomentInputs):
         return "paired" if self.paired else "one-sample"
 
     @property
+    def second_mean(self) -> Value:
+        return self.mean_of_seconds if self.paired else self.xbar2 + self.excess2
+
+    @property
     def larger_sd(self) -> Value:
         return maximum(self.sd, self.sd2) if self.two_samples else self.sd
 
@@ -28,7 +32,7 @@ class MeanInputs(MomentInputs):
 def mean_wording(inputs: MeanInputs, sd_title: str = "sd") -> Wording:
     quantities = {
         "one-sample": "mean",
-        "paired": "mean difference",
+        "paired": "mean difference" if inputs.compare == "difference" else "ratio of means",
         "two-sample": f"{inputs.compare} of means",
     }
     return Wording(

@@ -50,9 +50,13 @@ class OddsRatioTest(FisherTest):
         super().__init__(inputs)
         k, k2 = inputs.successes, inputs.successes2
         self.cells = k, self.n - k, k2, self.n2 - k2
-        self.null_value, self.std_error = 1.0, None
+        self.null_value, self.std_error = 1.0 if self.is_central else inputs.null_value, None
+        del self.estimate  # the difference, which would hide the costly property below
+
+    @cached_property
+    def estimate(self) -> Value:
         estimate = np.vectorize(lambda a, b, c, d: _log_odds_ratio(a, b, c, d, None))
-        self.estimate = np.exp(on_distinct(estimate, *self.cells))
+        return np.exp(on_distinct(estimate, *self.cells))
 
     @cached_property
     def interval(self) -> Ends:

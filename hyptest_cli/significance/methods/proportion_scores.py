@@ -7,11 +7,15 @@ and Manning. The interval holds the null values that are not rejected.
 import math
 from functools import cached_property
 
-from hyptest_cli.numerics.elementwise import Value, maximum, minimum, sqrt, where
+from hyptest_cli.numerics.elementwise import Value, maximum, sqrt, where
 from hyptest_cli.numerics.tolerances import EPSILON, TINY
 from hyptest_cli.significance.bisection import bisect
 from hyptest_cli.significance.comparisons import RATIO
-from hyptest_cli.significance.likeliest_proportions import likeliest_with_difference, on_path
+from hyptest_cli.significance.likeliest_proportions import (
+    likeliest_with_difference,
+    likeliest_with_ratio,
+    on_path,
+)
 from hyptest_cli.significance.methods.proportions import ProportionInputs, ProportionTest
 from hyptest_cli.significance.options import GREATER, LESS
 from hyptest_cli.significance.pivots import Pivot, log_sf
@@ -38,18 +42,10 @@ class ScoreTest(ProportionTest, Pivot):
         else:
             self.std_error = error
 
-    def _likeliest(self, null: Value, k: Value, n: Value, k2: Value, n2: Value) -> Ends:
-        if not self.is_ratio:
-            return likeliest_with_difference(k, n, k2, n2, null)
-        # p2 is the lesser root of (n + n2) r p² − b p + k + k2, whose discriminant is a sum.
-        one, other = (n + k2) * null, n2 + k
-        root = sqrt((one - other) ** 2 + 4 * null * (n - k) * (n2 - k2))
-        p2 = 2 * (k + k2) / (one + other + root)
-        return minimum(null * p2, 1.0), minimum(p2, 1.0)
-
     def _score(self, null: Value, k: Value, n: Value, k2: Value, n2: Value) -> Ends:
         """z, and its denominator."""
-        p, p2 = self._likeliest(null, k, n, k2, n2)
+        likeliest = likeliest_with_ratio if self.is_ratio else likeliest_with_difference
+        p, p2 = likeliest(k, n, k2, n2, null)
         factor, offset = (null, 0.0) if self.is_ratio else (1.0, null)
         error = sqrt(maximum(p * (1 - p) / n + factor**2 * p2 * (1 - p2) / n2, TINY))
         return (k / n - factor * k2 / n2 - offset) / error, error

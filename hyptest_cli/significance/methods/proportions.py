@@ -1,6 +1,7 @@
 """What the tests of one proportion or two share, their score intervals, and the z-test."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from itertools import count
 
@@ -19,6 +20,7 @@ from hyptest_cli.significance.options import GREATER, LESS, TWO_SIDED
 from hyptest_cli.significance.pivots import Pivot, isf, log_sf
 from hyptest_cli.significance.proportion_measures import FEW_EXPECTED, cohens_h
 from hyptest_cli.significance.result import ALPHA_TOLERANCE, Ends, Remarks, SampleRow, TestResult
+lazy from hyptest_cli.significance.methods.equivalent_counts import least_p_of_counts
 
 
 class ProportionInputs(SuccessInputs):
@@ -104,6 +106,9 @@ class ProportionTest(TestResult):
         up = sign * hypot(high - self.first, self.second - low2)
         ends = maximum(self.estimate - down, -1.0), minimum(self.estimate + up, 1.0)
         return self.interval_ends(*ends, -1.0, 1.0)
+
+    def least_p_of_equivalence(self, log_ps: Callable[..., Ends]) -> Value:
+        return least_p_of_counts(self.inputs, log_ps)
 
     def data(self) -> list[SampleRow]:
         inputs = self.inputs

@@ -4,6 +4,7 @@ Every parameter, count and result is an array of shape (tests,), so many tests a
 Tails are logarithms, and critical counts are found by search, so no distribution is ever listed.
 """
 
+from copy import copy
 from typing import Self
 
 import numpy as np
@@ -157,6 +158,8 @@ class Hypergeometric(CountDistribution):
     tail away from the mean is summed term by term, and the other is its complement.
     """
 
+    odds_ratio: Value = 1.0
+
     def __init__(self, n: Value, n2: Value, successes: Value) -> None:
         super().__init__(n, n2, successes)
         self.n, self.n2, self.successes = n, n2, successes = self.parameters
@@ -179,13 +182,53 @@ class Hypergeometric(CountDistribution):
 
     def _log_tails(self, k: Floats) -> tuple[Floats, Floats]:
         is_left = k + 0.5 < self.mean
-        a = np.where(is_left, k, k + 1)  # the tail's first table is [[a, b], [c, d]]
-        b, c = self.n - a, self.successes - a
-        d = self.n2 - c
-        ratio = _tail_over_first_term(*np.where(is_left, (a, d, b, c), (b, c, a, d)))
-        outer = np.minimum(self.log_pmf(a) + np.log(ratio), 0.0)
+        first = np.where(is_left, k, k + 1)
+        outer = np.minimum(self.log_pmf(first) + np.log(self._tail_over(first, is_left)), 0.0)
         inner = log_complement(outer)
         return np.where(is_left, outer, inner), np.where(is_left, inner, outer)
+
+    def _tail_over(self, a: Floats, is_left: Value) -> Floats:
+        """The tail that starts at the count a, over its first term."""
+        b, c = self.n - a, self.successes - a  # the table is [[a, b], [c, d]]
+        d = self.n2 - c
+        tilt = np.where(is_left, 1 / self.odds_ratio, self.odds_ratio)
+        a, d, b, c = np.where(is_left, (a, d, b, c), (b, c, a, d))
+        return _tail_over_first_term(a, d, b, c, tilt)
+
+
+class NoncentralHypergeometric(Hypergeometric):
+    """Fisher's: each probability is tilted by the odds ratio to the power of the count.
+
+    The mode stands in for `mean`, since the searches need only the point at which the probabilities
+    turn. The two tails that start there sum to the normalising constant.
+    """
+
+    def __init__(self, n: Value, n2: Value, successes: Value, odds_ratio: Value) -> None:
+        CountDistribution.__init__(self, n, n2, successes, odds_ratio)
+        self.n, self.n2, self.successes, self.odds_ratio = parameters = self.parameters
+        n, n2, successes, odds_ratio = parameters
+        super().__init__(n, n2, successes)
+        self.parameters = parameters
+
+        def falls_after(rows: Ints, k: Floats) -> Bools:
+            rest = successes[rows] - k
+            return odds_ratio[rows] * (n[rows] - k) * rest <= (k + 1) * (n2[rows] - rest + 1)
+
+        self.mean = mode = least_integers(falls_after, self.mean, self.low, self.high)
+        cells = np.array([mode, n - mode, successes - mode, n2 - successes + mode])
+        self.sd = (1 / (cells + 0.5)).sum(axis=0) ** -0.5  # Woolf's, which is near enough to search
+        total = self._tail_over(mode, True) + self._tail_over(mode, False) - 1
+        self._log_scale = super().log_pmf(mode) + np.log(total)
+
+    def take(self, rows: Ints) -> Self:
+        """This keeps the normalising constants, which are costly."""
+        taken = copy(self)
+        vars(taken).update({k: np.asarray(v)[..., rows] for k, v in vars(self).items()})
+        return taken
+
+    def log_pmf(self, k: Floats) -> Floats:
+        tilt: Floats = (k - self.mean) * np.log(self.odds_ratio)
+        return super().log_pmf(k) - self._log_scale + tilt
 
 
 def least_fisher_p(n: Value, n2: Value, side: str) -> Floats:
@@ -194,19 +237,19 @@ def least_fisher_p(n: Value, n2: Value, side: str) -> Floats:
     return one_way * np.where((side == TWO_SIDED) & (n == n2), 2, 1)
 
 
-def _tail_over_first_term(a: Floats, d: Floats, b: Floats, c: Floats) -> Floats:
+def _tail_over_first_term(a: Floats, d: Floats, b: Floats, c: Floats, tilt: Floats) -> Floats:
     """A hypergeometric tail over its first term, as cells a and d shrink and b and c grow.
 
-    Step j multiplies the probability by (a − j)(d − j) / ((b + j + 1)(c + j + 1)). These ratios
-    fall with j. So the terms after any term t sum to at most t times the whole, and the sum can
-    stop at a negligible t.
+    Step j multiplies the probability by tilt · (a − j)(d − j) / ((b + j + 1)(c + j + 1)). These
+    ratios fall with j. So the terms after any term t sum to at most t times the whole, and the sum
+    can stop at a negligible t.
     """
     total, term = np.ones((2, len(a)))
     rows, done = np.arange(len(a)), 0
     while len(rows):
         j = done + np.arange(max(2, min(done + _FIRST_RUN, _MOST_TERMS // len(rows))))
         falling = np.maximum(a[rows, None] - j, 0) * np.maximum(d[rows, None] - j, 0)
-        ratios = falling / ((b[rows, None] + j + 1) * (c[rows, None] + j + 1))
+        ratios = tilt[rows, None] * falling / ((b[rows, None] + j + 1) * (c[rows, None] + j + 1))
         terms = term[rows, None] * ratios.cumprod(axis=1)
         total[rows] += terms.sum(axis=1)
         term[rows] = terms[:, -1]

@@ -14,6 +14,7 @@ from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.search.roots import find_root
 from hyptest_cli.numerics.search.widening import widen_bracket
 from hyptest_cli.result import Record, Result
+from hyptest_cli.significance.comparisons import DIFFERENCE, check_comparison
 from hyptest_cli.significance.options import GREATER, LESS
 from hyptest_cli.significance.power.inputs import PowerInputs
 from hyptest_cli.significance.power.model import Chances, Effect, PowerModel
@@ -27,9 +28,10 @@ _CURVE_POINTS, _LEAST_CURVE_END = 240, 12
 class PowerAnalysis(Result):
     KIND = "power"
     FIELDS = (
-        *("inputs.name", "inputs.test", "model.method", "inputs.alternative", "inputs.alpha"),
+        *("inputs.name", "inputs.test", "method", "alternative", "inputs.alpha"),
         *("solved_for", "n", "n2", "n_total", "chances.power", "chances.beta", "size"),
         *("described.effect_size", "described.delta", "described.p0", "described.p1", "notes"),
+        "described.ratio",
     )
 
     model: PowerModel
@@ -40,6 +42,14 @@ class PowerAnalysis(Result):
     @property
     def inputs(self) -> PowerInputs:
         return self.model.inputs
+
+    @property
+    def method(self) -> str:
+        return self.model.method + (", for equivalence" if self.inputs.within else "")
+
+    @property
+    def alternative(self) -> str | None:
+        return None if self.inputs.within else self.inputs.alternative
 
     @property
     def n2(self) -> int | None:
@@ -85,9 +95,11 @@ class PowerAnalysis(Result):
 
 
 def _points_away(model: PowerModel, effect: float) -> bool:
-    """Whether the effect lies on the other side of the null from a one-sided alternative."""
-    sides = {LESS: effect > model.null_effect, GREATER: effect < model.null_effect}
-    return sides.get(model.inputs.alternative, False)
+    """Whether the effect lies on the other side of a null from its one-sided alternative."""
+    return any(
+        {LESS: effect > null, GREATER: effect < null}.get(side, False)
+        for null, side in zip(model.null_effects, model.sides)
+    )
 
 
 def _least_effect(model: PowerModel, n: float, power: float) -> float:
@@ -95,7 +107,7 @@ def _least_effect(model: PowerModel, n: float, power: float) -> float:
         chances = model.chances(n, effect)
         return (1 - power) - chances.beta if power > 0.5 else chances.power - power
 
-    null = model.null_effect
+    (null,) = model.null_effects
     bracket = widen_bracket(surplus, null, surplus(null), model.trial_effects())
     if bracket is None:
         raise InputError(f"no effect has that power at n = {n:.0f}. Give a larger n.", "n")
@@ -112,12 +124,27 @@ def _require_two(model: PowerModel, effect: float | None) -> None:
     raise InputError(f"give two of the effect ({flags}), --n and --power: {what} given.")
 
 
+def check_design(inputs: PowerInputs) -> None:
+    """Refuses options that do not go together, whatever the test."""
+    if inputs.is_given("allocation") and not inputs.two_sample:
+        raise InputError("it needs two groups. Give --two-sample too.", "allocation")
+    if inputs.paired and inputs.two_sample:
+        raise InputError("two groups are not pairs. Give one of the two.", "paired")
+    if inputs.compare != DIFFERENCE and not inputs.two_sample:
+        raise InputError("the power of a ratio is for two groups. Give --two-sample.", "compare")
+    if inputs.is_given("discordant") and not inputs.paired:
+        raise InputError("it is a share of pairs. Give --paired too.", "discordant")
+    check_comparison(inputs, inputs.two_sample)
+
+
 @np.errstate(all="ignore")
 def analyse_power(model: PowerModel) -> PowerAnalysis:
     inputs, power = model.inputs, model.inputs.power
-    if inputs.is_given("allocation") and not inputs.two_sample:
-        raise InputError("it needs two groups. Give --two-sample too.", "allocation")
     option, effect = model.stated_effect()
+    if inputs.within and effect is None:
+        raise InputError(f"give the true effect too ({model.effect_flags}).", "within")
+    if inputs.n is not None and inputs.n > model.most_n:
+        raise InputError(f"the limit for this test is {model.most_n:.0e}. Give less.", "n")
     _require_two(model, effect)
     if power is None:
         assert effect is not None
@@ -127,7 +154,9 @@ def analyse_power(model: PowerModel) -> PowerAnalysis:
         raise InputError(f"a power of {power:g} needs no effect at all. {hint}", "power")
     if effect is None:
         return PowerAnalysis(model, "effect", int(inputs.n), _least_effect(model, inputs.n, power))
-    if effect == model.null_effect:
+    if inputs.within and (_points_away(model, effect) or effect in model.null_effects):
+        raise InputError("the effect is not inside --within, so no n gives that power.", option)
+    if effect in model.null_effects:
         null = "the null value" if inputs.null_value else "zero"
         raise InputError(f"the effect is {null}, so no n gives that power. Give an effect.", option)
     if _points_away(model, effect):

@@ -2,6 +2,7 @@
 
 import math
 
+from hyptest_cli.significance.comparisons import COMPARE, WITHIN
 from hyptest_cli.significance.inputs import Inputs
 from hyptest_cli.significance.options import (
     ALPHA,
@@ -29,6 +30,8 @@ class PowerInputs(Inputs):
     power: float | None = None
     two_sample: bool = False  # then `n` is the size of the first
     allocation: float = 1.0
+    baseline: float | None = None
+    discordant: float | None = None
 
     def second_size(self, n: float) -> int:
         """Rounded up, unless it is whole but for rounding, as 1.1 × 50 is."""
@@ -69,7 +72,17 @@ POWER_OPTIONS: list[Option] = [
         help="The second group is R times the first. Default: 1.",
         range=Range(low=1e-6, high=1e6, words="a ratio from 1e-6 to 1e6"),
     ),
-    NULL_VALUE.replace(help="The null's difference: a margin."),
+    Switch(name="paired", help="n counts pairs."),
+    Number(
+        name="discordant",
+        metavar="P",
+        help="Of paired proportions, the share that disagree.",
+        range=Range(low=1e-15, high=1.0, words="a probability above 0, up to 1"),
+    ),
+    COMPARE,
+    Number(name="baseline", metavar="X", help="The second mean, for a ratio.", range=POSITIVE),
+    NULL_VALUE.replace(help="The null's difference or ratio: a margin."),
+    WITHIN,
     ALPHA,
     ALTERNATIVE,
 ]

@@ -28,14 +28,14 @@ _SMALL_PRODUCTS = np.exp(-np.arange(1.0, 30.0))
 _ORDER = 20
 
 
-def scale_nodes(df: float, critical: float, shift: float) -> tuple[Floats, Floats]:
-    """Values of S and weights that sum to 1, both of shape (nodes,). `shift` is δ.
+def scale_nodes(df: float, critical: float, shifts: list[float]) -> tuple[Floats, Floats]:
+    """Values of S and weights that sum to 1, both of shape (nodes,). `shifts` has each test's δ.
 
     This is a composite Gauss-Legendre rule in u = log S, whose density is proportional to
     exp(−df (e^2u − 1 − 2u) / 2). It has no error estimate, and relies on the panels being narrow
     wherever either factor of the integrand changes. Callers turn numpy's warnings off.
     """
-    edges = _panel_edges(df, critical, shift)
+    edges = _panel_edges(df, critical, shifts)
     nodes, weights = gauss_legendre(_ORDER)
     widths = np.diff(edges)[:, None]
     log_scale = (edges[:-1, None] + widths * nodes).ravel()
@@ -43,14 +43,16 @@ def scale_nodes(df: float, critical: float, shift: float) -> tuple[Floats, Float
     return np.exp(log_scale), mass / mass.sum()
 
 
-def _panel_edges(df: float, critical: float, shift: float) -> Floats:
+def _panel_edges(df: float, critical: float, shifts: list[float]) -> Floats:
     """Ascending values of log S that resolve both its density and Φ(±δ − cS).
 
     A candidate with S ≤ 0 has a logarithm that is not finite, and is dropped.
     """
     bulk = np.log1p(_UNIT_STEPS / math.sqrt(2 * df))  # S has an sd of about 1 / √(2 df)
     lower_tail = _LOWER_TAIL_STEP / df * np.arange(1, _LOWER_TAIL_PANELS + 1)
-    products = np.concatenate([shift + _UNIT_STEPS, -shift + _UNIT_STEPS, _SMALL_PRODUCTS])
+    steps = [sign * shift + _UNIT_STEPS for shift in shifts for sign in (1, -1)]
+    kink = (shifts[0] - shifts[-1]) / 2  # past this cS, two tests of equivalence cannot both reject
+    products = np.concatenate([*steps, _SMALL_PRODUCTS, [kink]])
     low, high = min(bulk[np.isfinite(bulk)].min(), lower_tail[-1]), bulk[-1]
     edges = np.concatenate([bulk, lower_tail, np.log(products / critical)])
     return np.unique(edges[(edges >= low) & (edges <= high)])

@@ -1,16 +1,15 @@
 """The test of one proportion against `p0`, or of two for equality: exact, or by a z-test."""
 
 from hyptest_cli.errors import InputError
-from hyptest_cli.numerics.elementwise import anywhere
+from hyptest_cli.numerics.elementwise import anywhere, minimum
 from hyptest_cli.significance.comparisons import (
     COMPARISON_OPTIONS,
     DIFFERENCE,
     ODDS_RATIO,
-    RATIO,
     stated_nulls,
-    with_comparisons,
 )
 from hyptest_cli.significance.definition import Cases, Faults, TestDefinition, Wording
+from hyptest_cli.significance.equivalence import with_comparisons
 from hyptest_cli.significance.methods.preconditions import no_data
 from hyptest_cli.significance.methods.proportion_scores import ScoreTest
 from hyptest_cli.significance.methods.proportions import ProportionInputs, ProportionZTest
@@ -31,13 +30,20 @@ from hyptest_cli.significance.proportion_measures import FEW_EXPECTED
 from hyptest_cli.significance.result import TestResult
 lazy from hyptest_cli.significance.methods import exact_proportions as exact
 lazy from hyptest_cli.significance.methods.odds_ratios import OddsRatioTest
-lazy from hyptest_cli.significance.methods.paired_proportions import McNemarTest
-lazy from hyptest_cli.significance.power import proportions
+lazy from hyptest_cli.significance.methods.paired_proportions import McNemarTest, TangoTest
+lazy from hyptest_cli.significance.power import conditional, proportions
 lazy from hyptest_cli.significance.power.inputs import PowerInputs
 lazy from hyptest_cli.significance.power.model import PowerModel
 
 SUCCESSES = Number(name="successes", metavar="K", help="The sample's successes.", range=COUNT)
 SUCCESSES2 = SUCCESSES.replace(name="successes2", help="The second sample's successes.")
+BOTH = Number(
+    name="both",
+    metavar="K",
+    help="With --paired, the pairs in which both succeed.",
+    range=COUNT,
+    if_missing="If the successes count only the pairs that disagree, give 0.",
+)
 P0 = Number(name="p0", metavar="P", help="The null's proportion. Default: 0.5.", range=PROBABILITY)
 METHOD = Choice(
     name="method",
@@ -53,6 +59,12 @@ def constraints(inputs: ProportionInputs) -> Faults:
         if inputs.is_given(successes.name) and inputs.is_given(n.name):
             too_many = inputs.value_of(successes) > inputs.value_of(n)
             yield successes, too_many, f"no more than {n.name}"
+    if all(map(inputs.is_given, [BOTH.name, SUCCESSES.name, SUCCESSES2.name, N.name])):
+        yield SUCCESSES2, inputs.successes2 > inputs.n, "no more than n"
+        too_many = inputs.both > minimum(inputs.successes, inputs.successes2)
+        yield BOTH, too_many, "no more than either sample's successes"
+        too_few = inputs.both < inputs.successes + inputs.successes2 - inputs.n
+        yield BOTH, too_few, "at least successes + successes2 − n"
 
 
 def _exact_test(inputs: ProportionInputs) -> TestResult:
@@ -63,14 +75,12 @@ def _odds_ratio_test(inputs: ProportionInputs) -> TestResult:
     return OddsRatioTest(inputs)
 
 
-def _check_nulls(inputs: ProportionInputs) -> None:
+def _check_nulls(inputs: ProportionInputs | PowerInputs, is_comparison: bool) -> None:
     key = "within" if inputs.within else "null_value"
-    low, high = (-1.0, 1.0) if inputs.two_samples else (0.0, 1.0)
-    if inputs.compare == RATIO:
+    low, high = (-1.0, 1.0) if is_comparison else (0.0, 1.0)
+    if inputs.compare != DIFFERENCE:
         low, high = 0.0, MAX_COUNT
     for null in stated_nulls(inputs):
-        if inputs.compare == ODDS_RATIO:
-            raise InputError("an odds ratio is tested against 1 only. Give --compare ratio.", key)
         if anywhere((null <= low) | (null >= high)):
             raise InputError(f"it must lie above {low:g} and below {high:g}.", key)
 
@@ -91,26 +101,26 @@ def _comparisons(inputs: ProportionInputs) -> Cases:
         yield True, ScoreTest
 
 
-def _mcnemar_test(inputs: ProportionInputs) -> TestResult:
-    return McNemarTest(inputs)
-
-
 def _pairs(inputs: ProportionInputs) -> Cases:
-    unfit = list(filter(inputs.is_given, [P0.name, "null_value", "within", CORRECT.name]))
-    for name in [*unfit, METHOD.name] if inputs.method == "z" else unfit:
-        raise InputError("pairs are tested for equality, exactly. Leave this out.", name)
+    if inputs.compare != DIFFERENCE:
+        raise InputError("paired proportions are compared by their difference only.", "compare")
+    if inputs.correct:
+        raise InputError("pairs take no correction. Leave this out.", CORRECT.name)
+    if stated_nulls(inputs) and inputs.method == "exact":
+        raise InputError("a margin has only the method 'z'. Leave this out.", METHOD.name)
     yield from no_data(inputs)
-    yield True, _mcnemar_test
+    yield True, TangoTest if stated_nulls(inputs) or inputs.method == "z" else McNemarTest
 
 
 def cases(inputs: ProportionInputs) -> Cases:
     """The method `auto` is exact for one sample, and for two with a small expected count."""
-    if inputs.two_samples and inputs.is_given(P0.name):
+    is_comparison = inputs.two_samples or inputs.paired
+    if is_comparison and inputs.is_given(P0.name):
         raise InputError("two proportions are tested for equality. Leave p0 out.", P0.name)
+    _check_nulls(inputs, is_comparison)
     if inputs.paired:
         yield from _pairs(inputs)
         return
-    _check_nulls(inputs)
     if inputs.two_samples and (inputs.compare != DIFFERENCE or stated_nulls(inputs)):
         yield from _comparisons(inputs)
         return
@@ -146,6 +156,11 @@ def wording(inputs: ProportionInputs) -> Wording:
 
 
 def power(inputs: PowerInputs) -> PowerModel:
+    _check_nulls(inputs, inputs.two_sample or inputs.paired)
+    if inputs.paired:
+        return conditional.PairedPower(inputs)
+    if inputs.compare == ODDS_RATIO:
+        return conditional.FisherPower(inputs)
     if inputs.two_sample:
         return proportions.TwoProportionPower(inputs)
     return proportions.BinomialPower(inputs)
@@ -161,6 +176,7 @@ DEFINITION = TestDefinition(
     inputs=ProportionInputs,
     summaries=[SUCCESSES, N],
     summaries2=[SUCCESSES2, N2],
+    pair_summaries=[SUCCESSES2, BOTH],
     options=[P0, *COMPARISON_OPTIONS, ALPHA, ALTERNATIVE, METHOD, CORRECT],
     takes_pairs=True,
     for_more_groups="For more groups, use chisq with --group and --column.",

@@ -1,9 +1,11 @@
 """The z-test of a mean, of pairs or of two means, where the standard deviation is known."""
 
+from collections.abc import Callable
+
 from hyptest_cli.errors import InputError
-from hyptest_cli.numerics.elementwise import Value, negation
+from hyptest_cli.numerics.elementwise import Value, exp, maximum, negation
 from hyptest_cli.numerics.tolerances import HUGE
-from hyptest_cli.significance.comparisons import COMPARISON_OPTIONS
+from hyptest_cli.significance.comparisons import COMPARISON_OPTIONS, RATIO, stated_nulls
 from hyptest_cli.significance.definition import Cases, TestDefinition, Wording
 from hyptest_cli.significance.methods.mean_ratios import comparing_means
 from hyptest_cli.significance.methods.means import MeanInputs, MeanTest, mean_wording
@@ -24,7 +26,7 @@ from hyptest_cli.significance.options import (
     N,
     Number,
 )
-from hyptest_cli.significance.result import Remarks
+from hyptest_cli.significance.result import Ends, Remarks
 lazy from hyptest_cli.significance.power.inputs import PowerInputs
 lazy from hyptest_cli.significance.power.means import ZPower
 lazy from hyptest_cli.significance.power.model import PowerModel
@@ -60,6 +62,14 @@ class ZTest(MeanTest):
             super().__init__(inputs, inputs.sigma, sigma2)
         self.method = f"{inputs.design} z-test"
 
+    def least_p_of_equivalence(self, log_ps: Callable[..., Ends]) -> Value:
+        """A known sigma fixes the standard error, and the best estimate lies midway."""
+        if self.inputs.sigma is None:
+            return 0.0
+        low, high = stated_nulls(self.inputs)
+        midway = log_ps(xbar=(low + high) / 2, xbar2=0.0, excess=0.0, excess2=0.0)
+        return exp(maximum(*midway))
+
     def remarks(self) -> Remarks:
         yield from super().remarks()
         if self.inputs.sigma is None:
@@ -71,6 +81,8 @@ class ZTest(MeanTest):
 def cases(inputs: ZInputs) -> Cases:
     if inputs.sigma2 is not None and (inputs.sigma is None or not inputs.two_samples):
         raise InputError("it needs a second sample, and --sigma for the first.", SIGMA2.name)
+    if inputs.sigma is not None and inputs.paired and inputs.compare == RATIO:
+        raise InputError("a ratio of pairs needs more than one known sd. Use ttest.", SIGMA.name)
     refuse_relative_null(inputs)
     yield from no_data(inputs)
     if inputs.sigma is None:
