@@ -65,6 +65,17 @@ class Dialect(NamedTuple):
     ] = None
 
 
+Explain = Annotated[
+    bool, typer.Option("--explain", help="Work the solution step by step, before the result.")
+]
+
+
+def check_explain(explain: bool, output: Output) -> None:
+    if explain and not output.destination().report:
+        hint = "It goes with --format table, markdown or latex."
+        raise InputError(f"JSON, CSV and --get have no place for the working. {hint}", "explain")
+
+
 ExitCode = Annotated[
     bool, typer.Option("--exit-code", help="Status 1 if a null is rejected; 2 if none could be.")
 ]

@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from hyptest_cli.cli.options import Dialect, ExitCode, Output, Plot, finish
+from hyptest_cli.cli.options import Dialect, ExitCode, Explain, Output, Plot, check_explain, finish
 from hyptest_cli.cli.significance_options import flag_of, parameter, read_flags, with_parameters
 from hyptest_cli.data.data_source import FileDialect
 from hyptest_cli.report.pages import page_of
@@ -17,6 +17,7 @@ from hyptest_cli.significance.registry import definition_of
 from hyptest_cli.significance.result import TestResult
 from hyptest_cli.spec.requests import DATA, options_of, request_for
 from hyptest_cli.workflows import run_test
+lazy from hyptest_cli.report.explain import working_of
 lazy from hyptest_cli.report.pages.many_tests import write_many, written
 lazy from hyptest_cli.report.plots.files import save_plot
 lazy from hyptest_cli.workflows.many_tests import ManyTests
@@ -32,15 +33,24 @@ def command_for(test: str) -> Callable[..., None]:
     with_text.append("within")  # for a percentage, which a difference of means refuses
 
     def command(
-        dialect: Dialect, output: Output, plot: Plot, exit_code: ExitCode, **flags: Any
+        dialect: Dialect,
+        output: Output,
+        explain: Explain,
+        plot: Plot,
+        exit_code: ExitCode,
+        **flags: Any,
     ) -> None:
         given = read_flags(options, flags)
         typed = {name: flags[name].strip() for name in with_text if name in given}
         output.destination()  # to refuse flags that conflict before any data are read
+        check_explain(explain, output)
         result = run_test.run(
             request_for(definition, given, typed, FileDialect(**dialect._asdict()))
         )
         draw(result, plot)
+        if explain and (report := output.destination().report):
+            report.write_page(working_of(result))
+            print()
         if isinstance(result, TestResult):
             write_result(result, output)
             if exit_code:
@@ -56,6 +66,7 @@ def command_for(test: str) -> Callable[..., None]:
         *(flag_of(option) for option in options if option is not DATA),
         parameter("dialect", Dialect),
         parameter("output", Output),
+        parameter("explain", Explain, False),
         parameter("plot", Plot, None),
         parameter("exit_code", ExitCode, False),
     ]

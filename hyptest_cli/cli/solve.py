@@ -1,6 +1,6 @@
 """`hyptest solve`."""
 
-from hyptest_cli.cli.options import ExitCode, Output, Plot, finish
+from hyptest_cli.cli.options import ExitCode, Explain, Output, Plot, check_explain, finish
 from hyptest_cli.cli.spec_options import SpecFlags, Specs
 from hyptest_cli.errors import InputError
 from hyptest_cli.gate import Gated
@@ -14,6 +14,7 @@ def solve(
     specs: Specs,
     flags: SpecFlags,
     output: Output,
+    explain: Explain = False,
     plot: Plot = None,
     exit_code: ExitCode = False,
 ) -> None:
@@ -25,6 +26,7 @@ def solve(
       hyptest solve bpsk.yaml --set ebn0_db=9 --priors 0.7,0.3
     """
     destination = output.destination()
+    check_explain(explain, output)
     documents = flags.read(*specs)
     if plot and len(documents) > 1:
         raise InputError(f"a plot shows one problem, and there are {len(documents)}.", "plot")
@@ -35,6 +37,6 @@ def solve(
             compute_fields(results[-1], output.get)
     if plot:
         save_plot(results[0], plot, plot_settings(*documents))
-    write_results(results, destination)
+    write_results(results, destination, explain)
     if exit_code:
         finish(result.gate() for result in results if isinstance(result, Gated))

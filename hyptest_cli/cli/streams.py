@@ -8,6 +8,8 @@ import sys
 # The reports' own signs, each followed by its spelling for a terminal that lacks them.
 _SIGNS = (
     "αalpha βbeta ηeta λlambda μmu σsigma τtau χchi Σsum ²^2 ₀0 ₁1 ∞inf "
+    "γgamma δdelta θtheta νnu πpi ρrho ΠPi ΦPhi ℓl ₂2 ₃3 ₄4 ₅5 √sqrt ∫int ∈in ⇔<=> ⁻^- ¹1 ᵀ^T "
+    "\u0304bar \u0302hat "
     "±+/- ×x ·* ≤<= ≥>= ≠!= −- –- →-> …... ◀< ═= ─- │|"
 )
 _SPELLINGS = {entry[0]: entry[1:] for entry in _SIGNS.split()}

@@ -1,6 +1,6 @@
 """What a report is made of, whatever the format that writes it.
 
-All text here is plain: each format escapes it, so a user's label is never taken for markup.
+All text but a formula is plain: each format escapes it, so a label is never taken for markup.
 """
 
 import re
@@ -51,7 +51,18 @@ class Drawing(NamedTuple):
     chart: Chart
 
 
-Part = str | Table | Facts | Drawing  # a str is a sentence, on a line of its own
+class Formula(NamedTuple):
+    r"""Sides that a relation joins. It never holds a user's text, so nothing in it is escaped.
+
+    The notation is TeX's (\frac, \sqrt, \sum, \bar, \text, _ and ^), with Greek letters and signs
+    as themselves. Brackets are round, and " * " is a product that is written without a sign.
+    """
+
+    sides: Sequence[str]
+    relation: str = "="
+
+
+Part = str | Table | Facts | Formula | Drawing  # a str is a sentence, on a line of its own
 
 
 class Page(NamedTuple):

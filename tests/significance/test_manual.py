@@ -41,7 +41,7 @@ def test_every_key_and_field_is_documented(hyptest):
 @pytest.mark.parametrize("test", [*TESTS, "power"])
 def test_a_spec_takes_the_flags_as_keys(hyptest, test):
     flags = set(re.findall(r"^  --([\w-]+)", hyptest(test, "--help").out, re.MULTILINE))
-    flags -= {"format", "json", "get", "plot", "exit-code"}
+    flags -= {"format", "json", "get", "plot", "exit-code", "explain"}
     keys = set(keys_of(test)) - {"test", "name", "parameters", "plot", "data", "of"}
     assert {flag.replace("-", "_") for flag in flags} | {*DIALECT} == keys
 

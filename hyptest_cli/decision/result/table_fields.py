@@ -18,10 +18,18 @@ from hyptest_cli.decision.models.finite.table import MAX_EXACT_CELLS, TableModel
 from hyptest_cli.decision.problem import Numbers, Problem, is_exact
 from hyptest_cli.decision.ties import break_ties, preference_for
 from hyptest_cli.decision.weights import TIE
-from hyptest_cli.numerics.types import Bools
+from hyptest_cli.numerics.types import Bools, Floats
 from hyptest_cli.result import Result
 
 _MOST_DIGITS = 308  # Derived: a count with more is past the largest float
+
+
+def weighted_costs(model: TableModel, priors: Numbers, costs: Numbers) -> Floats:
+    is_small = model.p.size * len(costs) <= MAX_EXACT_CELLS
+    exact = model.exact_rows(np.arange(len(model.p))) if is_small else None
+    if exact is not None and is_exact(costs, priors):
+        return ((costs * priors) @ exact.T).astype(float)
+    return (costs.astype(float) * priors.astype(float)) @ model.p.T
 
 
 def with_table_fields(
@@ -30,13 +38,7 @@ def with_table_fields(
     """Any rule but one on a table comes back as it is."""
     if not (rule.outcomes and isinstance(model, TableModel)):
         return rule
-    is_small = model.p.size * len(problem.decisions) <= MAX_EXACT_CELLS
-    exact = model.exact_rows(np.arange(len(model.p))) if is_small else None
-    if exact is not None and is_exact(problem.costs, problem.priors):
-        g = ((problem.costs * problem.priors) @ exact.T).astype(float)
-    else:
-        g = (problem.costs.astype(float) * problem.priors.astype(float)) @ model.p.T
-    rule = replace(rule, weighted_costs=g)
+    rule = replace(rule, weighted_costs=weighted_costs(model, problem.priors, problem.costs))
     return _with_ties(rule, best.tied, problem.decisions) if best and problem.is_bayesian else rule
 
 

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from hyptest_cli.report.records import flat_row
-from hyptest_cli.report.sections import Facts, Page, Part, Table
+from hyptest_cli.report.sections import Facts, Formula, Page, Part, Table
 lazy from hyptest_cli.report.formats.frames import Frame
 
 
@@ -72,7 +72,7 @@ class PageFormat(Format):
 
 
 class DocumentFormat(PageFormat):
-    """A markup language, with blank lines between its blocks. All rows make one table at the end."""
+    """A markup language, with blank lines between its blocks. All rows make one table."""
 
     def __init__(self) -> None:
         self._names: Sequence[str] = ()
@@ -93,12 +93,18 @@ class DocumentFormat(PageFormat):
     @abstractmethod
     def table(self, table: Table) -> str: ...
 
+    @abstractmethod
+    def formula(self, formula: Formula) -> str: ...
+
     def write_page(self, page: Page) -> None:
         blocks = [self.title(page.title), *self._blocks([page.answer or ""])]
         for heading, parts in page.sections:
             if body := list(self._blocks(parts)):
                 blocks += [self.heading(heading), *body]
-        print("\n\n".join(blocks))
+        print(self.joined(blocks))
+
+    def joined(self, blocks: Sequence[str]) -> str:
+        return "\n\n".join(blocks)
 
     def _blocks(self, parts: Sequence[Part]) -> Iterator[str]:
         """A drawing is left out: --plot makes the figure for a document."""
@@ -109,6 +115,8 @@ class DocumentFormat(PageFormat):
                     yield from self._blocks([part.caption or ""])
                 case Facts() if part.rows:
                     yield self.facts(part)
+                case Formula():
+                    yield self.formula(part)
                 case str() if part:
                     yield self.sentence(part)
 

@@ -9,12 +9,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hyptest_cli.report.formats.base import DocumentFormat
+from hyptest_cli.report.formats.mathematics import tex_display
 from hyptest_cli.report.formats.tex import escaped
 from hyptest_cli.report.sections import (
     FIGURE,
     Cell,
     Facts,
     Faint,
+    Formula,
     Strong,
     Table,
     cell_text,
@@ -38,6 +40,13 @@ class Latex(DocumentFormat):
 
     def sentence(self, text: str) -> str:
         return rf"\noindent {_text(text)}"
+
+    def formula(self, formula: Formula) -> str:
+        return f"\\[\n{tex_display(formula)}\n\\]"
+
+    def joined(self, blocks: Sequence[str]) -> str:
+        """A display that began a paragraph would have an empty line above it."""
+        return super().joined(blocks).replace("\n\n\\[", "\n\\[")
 
     def facts(self, facts: Facts) -> str:
         table = Table([""] * max(map(len, facts.rows)), facts.rows)

@@ -4,7 +4,16 @@ import re
 from collections.abc import Sequence
 
 from hyptest_cli.report.formats.base import DocumentFormat
-from hyptest_cli.report.sections import Cell, Facts, Strong, Table, cell_text, number_columns
+from hyptest_cli.report.formats.mathematics import tex_display
+from hyptest_cli.report.sections import (
+    Cell,
+    Facts,
+    Formula,
+    Strong,
+    Table,
+    cell_text,
+    number_columns,
+)
 
 # Only what could be read as markup is escaped, so that the source stays readable.
 _MARKUP = re.compile(
@@ -28,6 +37,9 @@ class Markdown(DocumentFormat):
 
     def sentence(self, text: str) -> str:
         return _LIST_OR_QUOTE.sub(r"\1\\", _text(text))
+
+    def formula(self, formula: Formula) -> str:
+        return f"$$\n{tex_display(formula)}\n$$"
 
     def facts(self, facts: Facts) -> str:
         count = max(map(len, facts.rows))

@@ -15,6 +15,7 @@ from hyptest_cli.report.sections import (
     Drawing,
     Facts,
     Faint,
+    Formula,
     Page,
     Part,
     Strong,
@@ -22,6 +23,7 @@ from hyptest_cli.report.sections import (
     cell_text,
 )
 lazy from hyptest_cli.report.chart import terminal_chart
+lazy from hyptest_cli.report.formats.mathematics import plain_lines
 
 WIDTH = 80  # of a report that goes to a file or pipe
 _RULES = box.Box("    \n    \n ── \n    \n ── \n    \n    \n    \n")
@@ -71,7 +73,7 @@ def _padded(cell: str, width: int, on_the_right: bool) -> str:
 
 
 def _print_section(screen: Console, heading: str, parts: Sequence[Part]) -> None:
-    """A blank line parts a table from its neighbours, but not one plain sentence from the next."""
+    """A blank line parts a table from its neighbours, but not a sentence from a formula."""
     previous = None
     for part in parts:
         if (rendered := _rendered(part, screen)) is None:
@@ -79,7 +81,7 @@ def _print_section(screen: Console, heading: str, parts: Sequence[Part]) -> None
         if previous is None:
             screen.print()
             screen.print(Text(cell_text(heading), "bold cyan"))
-        runs_on = previous is None or type(previous) is type(part) is str
+        runs_on = previous is None or {type(previous), type(part)} <= {str, Formula}
         screen.print(Padding(rendered, (0 if runs_on else 1, 0, 0, 2), expand=False))
         previous = part
 
@@ -90,6 +92,8 @@ def _rendered(part: Part, screen: Console) -> RenderableType | None:
             return _table(part)
         case Facts():
             return _facts(part)
+        case Formula():
+            return Padding(Text("\n".join(plain_lines(part))), (0, 0, 0, 2), expand=False)
         case Drawing():
             return _drawing(part, screen)
     return _text(part)

@@ -35,17 +35,21 @@ class ScoreTest(ProportionTest, Pivot):
         self.is_ratio = inputs.compare == RATIO
         self.method = f"score test of a {inputs.compare} of proportions"
         self.null_value = 1.0 if inputs.null_value is None else inputs.null_value
-        self.statistic, error = self._score(self.null_value, *self.counts)
+        self.statistic, error = self.score(self.null_value, *self.counts)
         if self.is_ratio:
             finite = self.first / maximum(self.second, TINY)
             self.estimate, self.std_error = where(self.second > 0, finite, math.inf), None
         else:
             self.std_error = error
 
-    def _score(self, null: Value, k: Value, n: Value, k2: Value, n2: Value) -> Ends:
+    def likeliest(self, null: Value, k: Value, n: Value, k2: Value, n2: Value) -> Ends:
+        """The likeliest proportions that the null allows."""
+        find = likeliest_with_ratio if self.is_ratio else likeliest_with_difference
+        return find(k, n, k2, n2, null)
+
+    def score(self, null: Value, k: Value, n: Value, k2: Value, n2: Value) -> Ends:
         """z, and its denominator."""
-        likeliest = likeliest_with_ratio if self.is_ratio else likeliest_with_difference
-        p, p2 = likeliest(k, n, k2, n2, null)
+        p, p2 = self.likeliest(null, k, n, k2, n2)
         factor, offset = (null, 0.0) if self.is_ratio else (1.0, null)
         error = sqrt(maximum(p * (1 - p) / n + factor**2 * p2 * (1 - p2) / n2, TINY))
         return (k / n - factor * k2 / n2 - offset) / error, error
@@ -54,7 +58,7 @@ class ScoreTest(ProportionTest, Pivot):
         if self.is_ratio:  # in the log of the ratio
 
             def accepts(log_ratio: Value) -> Value:
-                return -sign * self._score(math.e**log_ratio, *self.counts)[0] <= self.quantile
+                return -sign * self.score(math.e**log_ratio, *self.counts)[0] <= self.quantile
 
             end = math.e ** bisect(accepts, -sign * _LOG_RATIO_REACH, sign * _LOG_RATIO_REACH)
             return where(self.second == 0, math.inf, end) if sign > 0 else end * (self.first > 0)
@@ -79,8 +83,8 @@ class ScoreTest(ProportionTest, Pivot):
     @property
     def least_p(self) -> Value:
         """That of one sample all successes, and the other all failures."""
-        high = self._score(self.null_value, self.n, self.n, 0.0, self.n2)[0]
-        low = -self._score(self.null_value, 0.0, self.n, self.n2, self.n2)[0]
+        high = self.score(self.null_value, self.n, self.n, 0.0, self.n2)[0]
+        low = -self.score(self.null_value, 0.0, self.n, self.n2, self.n2)[0]
         z: Value = {GREATER: high, LESS: low}.get(self.side, maximum(high, low))
         return math.e ** log_sf(abs(z), None) * self.alpha / self.inputs.tail_alpha
 

@@ -83,6 +83,7 @@ class ProportionTest(TestResult):
             self.second = null_p = inputs.p0
             self.estimate, self.null_value = self.first, inputs.p0
             self.step = 1 / self.n
+        self.null_proportion = null_p
         self.std_error = sqrt(null_p * (1 - null_p)) * sqrt(self.step)
 
     @property

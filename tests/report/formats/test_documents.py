@@ -1,8 +1,6 @@
 """Markdown and LaTeX: every command writes them, and labels stay text."""
 
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -87,15 +85,8 @@ def test_a_large_table_is_cut_and_loses_no_cell():
     assert found == {(r[0], f"c{k}"): str(r[k]) for r in rows for k in range(1, 30)}
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles_within_its_margins(hyptest):
+def test_latex_compiles_within_its_margins(hyptest, pdflatex):
     letters = " ".join([*map(chr, range(33, 127)), *map(chr, range(0xA0, 0x250)), *SYMBOLS])
     body = hyptest("solve", "-", "--format", "latex", stdin=AWKWARD).out
     body += Latex().table(Table(["a"], [[x] for x in ("[1]", "*", "Σ₀")]))
-    preamble = r"\documentclass{article}\usepackage{booktabs,amsmath}\begin{document}"
-    text = rf"{preamble}{body}\raggedright {escaped(letters)}\end{{document}}"
-    Path("d.tex").write_text(text, encoding="utf-8")
-    command = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=nonstopmode", "d.tex"]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    assert done.returncode == 0, done.stdout
-    assert "Overfull" not in done.stdout
+    assert "Overfull" not in pdflatex(rf"{body}\raggedright {escaped(letters)}")
