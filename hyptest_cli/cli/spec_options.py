@@ -8,7 +8,7 @@ from hyptest_cli.cli.options import Dialect
 from hyptest_cli.errors import InputError, quoted
 lazy from hyptest_cli.spec.document import Document
 lazy from hyptest_cli.spec.files import read_documents
-lazy from hyptest_cli.spec.overrides import override
+lazy from hyptest_cli.spec.overrides import override_each
 lazy from hyptest_cli.spec.yaml_tree import parse
 
 Spec = Annotated[str, typer.Argument(metavar="SPEC", help="A YAML spec, or - for standard input.")]
@@ -88,17 +88,7 @@ class SpecFlags(NamedTuple):
         if self.dialect.header is not None:
             dialect["header"] = str(self.dialect.header)
         documents = [each for path in paths for each in read_documents(path, self.dialect.encoding)]
-        stated = (document.content.get("parameters") for document in documents)
-        owned = [names if isinstance(names, dict) else {} for names in stated]
-        given = changes.pop("parameters", {})
-        unknown = given.keys() - {name for names in owned for name in names}
-        changed = []
-        for document, names in zip(documents, owned):  # --set applies where it has a meaning
-            own = {name: v for name, v in given.items() if name in unknown or name in names}
-            changed.append(
-                override(document, changes | dialect | ({"parameters": own} if own else {}))
-            )
-        return changed
+        return override_each(documents, changes | dialect)
 
     def read_one(self, path: str) -> Document:
         first, *others = self.read(path)

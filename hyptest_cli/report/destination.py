@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from hyptest_cli.report.formats.base import Format, PageFormat, ValueBlock
 from hyptest_cli.report.records import plain, shown_value
-from hyptest_cli.report.text import tell
 from hyptest_cli.result import field_of_each
 
 
@@ -31,7 +30,7 @@ class Destination(NamedTuple):
             self.format.write_rows(ValueBlock(self.fields, list(zip(*columns))))
             if "notes" not in self.fields:
                 for note in {note: None for each in records for note in each.get("notes") or ()}:
-                    tell(note)
+                    self.format.write_note(note)
         self.format.finish()
 
     def _column(self, records: Sequence[Mapping[str, Any]], path: str) -> list[Any]:

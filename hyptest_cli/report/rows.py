@@ -17,7 +17,7 @@ from hyptest_cli.data.io.columns import Coded, Column, copied_columns, python_va
 from hyptest_cli.data.io.polars_import import polars_import_error
 from hyptest_cli.errors import InputError, quoted, suggest
 from hyptest_cli.report.destination import Destination
-from hyptest_cli.report.text import MOST_NOTES, tell
+from hyptest_cli.report.text import MOST_NOTES
 lazy from hyptest_cli.report.formats.frames import Frame
 
 # Tuned: Python writes this many cells in less time than polars takes to import, and a block of
@@ -81,7 +81,7 @@ class RowWriter:
             for note in sentences or ():
                 if note not in self._told and len(self._told) < MOST_NOTES:
                     self._told.add(note)
-                    tell(note)
+                    self.destination.format.write_note(note)
 
 
 def _computed(column: Any) -> Column:

@@ -12,7 +12,7 @@ from hyptest_cli.report.destination import Destination
 from hyptest_cli.report.formats.base import ValueBlock
 from hyptest_cli.report.pages.sweep import Sweep, chart_of, main_fields, page
 from hyptest_cli.report.records import flatten, plain, shown_value
-from hyptest_cli.report.text import MOST_NOTES, tell
+from hyptest_cli.report.text import MOST_NOTES
 from hyptest_cli.result import field_at, field_of_each
 from hyptest_cli.workflows.rows import Row, scalars
 lazy from hyptest_cli.report.plots.files import save_charts
@@ -84,7 +84,7 @@ class SweepWriter:
             format.finish()
         if not (report := self.destination.report):
             for note in self.sweep.notes if fields or not format.keeps_nesting else ():
-                tell(note)
+                format.write_note(note)
         elif self.sweep.cells:
             report.write_page(page(self.sweep))
 

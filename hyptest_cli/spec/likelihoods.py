@@ -7,7 +7,6 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +28,7 @@ from hyptest_cli.spec.distributions import (
     vector_gaussian,
     with_counts,
 )
-from hyptest_cli.spec.document import MAX_STATES
+from hyptest_cli.spec.document import MAX_STATES, Document
 from hyptest_cli.spec.numbers import Number, evaluate, evaluate_float
 from hyptest_cli.spec.reuse import reused
 from hyptest_cli.spec.schema import check_number, check_point
@@ -59,12 +58,12 @@ def unnamed_states(spec: Mapping[str, Any], count: int) -> list[str]:
 
 
 def read_likelihoods(
-    spec: Mapping[str, Any], parameters: Mapping[str, Number], folder: Path
+    spec: Mapping[str, Any], parameters: Mapping[str, Number], document: Document
 ) -> States:
-    """The states of `likelihoods`. A file's path is relative to `folder`."""
+    """The states of `likelihoods`."""
     given = spec["likelihoods"]
     if isinstance(given, str):
-        path = str(folder / given)
+        path = document.located(given)
         return reused(path, lambda: _from_file(*read_file(path, dialect_of(spec), evaluate_float)))
     if isinstance(given, list):
         check_rectangle(given)

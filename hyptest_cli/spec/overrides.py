@@ -1,6 +1,6 @@
 """Changes that flags make to a document."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hyptest_cli.errors import InputError, Key, quoted, suggest
@@ -27,6 +27,20 @@ def override(document: Document, changes: Mapping[str, Any], flag: str | None = 
     if "test" not in content:
         _reconcile_criterion(content, changes)
     return document._replace(content=content, flags=flags)
+
+
+def override_each(documents: Sequence[Document], changes: Mapping[str, Any]) -> list[Document]:
+    """A parameter is set in the documents that have it. Some document must."""
+    stated = (document.content.get("parameters") for document in documents)
+    owned = [names if isinstance(names, dict) else {} for names in stated]
+    others = dict(changes)
+    given = others.pop("parameters", {})
+    unknown = given.keys() - {name for names in owned for name in names}
+    changed = []
+    for document, names in zip(documents, owned):
+        own = {name: value for name, value in given.items() if name in unknown or name in names}
+        changed.append(override(document, others | ({"parameters": own} if own else {})))
+    return changed
 
 
 def _with_parameters_set(

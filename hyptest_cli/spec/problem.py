@@ -100,9 +100,7 @@ def read_problem(document: Document, parameters: Scope) -> Problem:
         features = features_in({key: spec.get(key) for key in _MODEL_KEYS}, parameters)
     with unknowns.blaming() if unknowns else nullcontext():
         values = unknowns.typical() if unknowns else parameters
-        states, observation_model, shares = _observation_model(
-            spec, values, document.folder, cost_key
-        )
+        states, observation_model, shares = _observation_model(spec, values, document, cost_key)
     stated = Parameters()
     if unknowns and observation_model:
         distributions, stated = unknowns.states(states, *observation_model)
@@ -153,7 +151,7 @@ def read_problem(document: Document, parameters: Scope) -> Problem:
 
 
 def _observation_model(
-    spec: _Spec, parameters: Mapping[str, Number], folder: Path, cost_key: str | None
+    spec: _Spec, parameters: Mapping[str, Number], document: Document, cost_key: str | None
 ) -> tuple[list[str], ObservationModel | None, Numbers | None]:
     """The states, what is observed, and the states' shares if they come from data."""
     samples = spec.get("samples", 1)
@@ -161,11 +159,11 @@ def _observation_model(
         raise InputError(f"{samples} is too few. Give 1 or more.", "samples")
     check_limit(samples, MAX_SAMPLES, "samples", "samples")
     if "scores" in spec:
-        states, data = read_scores(spec, folder)
+        states, data = read_scores(spec, document)
         return states, data.observation_model(), label_shares(data)
     if "likelihoods" in spec:
         with under("likelihoods"):
-            states, distributions = sources.read_likelihoods(spec, parameters, folder)
+            states, distributions = sources.read_likelihoods(spec, parameters, document)
     elif "signals" in spec:
         states, distributions = sources.read_signals(spec, parameters)
     else:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from hyptest_cli.data.io.dialect import Dialect
@@ -11,6 +10,7 @@ from hyptest_cli.data.scores import read_score_file
 from hyptest_cli.decision.models.scores.distribution import LabelledScores, ranked
 from hyptest_cli.decision.problem import Numbers, numbers
 from hyptest_cli.errors import InputError, quoted, under
+from hyptest_cli.spec.document import Document
 from hyptest_cli.spec.likelihoods import dialect_of
 from hyptest_cli.spec.reuse import reused
 from hyptest_cli.spec.shares import index_of
@@ -18,11 +18,11 @@ from hyptest_cli.spec.shares import index_of
 _Scored = tuple[list[str], LabelledScores]  # the label that high scores point to comes second
 
 
-def read_scores(spec: Mapping[str, Any], folder: Path) -> _Scored:
+def read_scores(spec: Mapping[str, Any], document: Document) -> _Scored:
     if spec.get("samples", 1) > 1:
         message = "the labelled scores show how one score behaves, not several together."
         raise InputError(f"{message} Combine them into one score first.", "samples")
-    path = str(folder / spec["scores"]["file"])
+    path = document.located(spec["scores"]["file"])
     with under("scores"):
         return reused(path, lambda: _read(path, spec["scores"], dialect_of(spec), _named(spec)))
 

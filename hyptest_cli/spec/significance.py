@@ -102,7 +102,7 @@ def number_keys(document: Document) -> list[str]:
 
 
 def _located(path: str, document: Document) -> str:
-    return path if path == "-" else str(document.folder / path)
+    return path if path == "-" else document.located(path)
 
 
 def read_test(document: Document, parameters: Mapping[str, Number]) -> TestRequest | PowerInputs:

@@ -1,4 +1,4 @@
-"""A Parquet file as a table, read by polars.
+"""A Parquet file, or any other frame of polars, as a table.
 
 Only the columns in use are read, so a column of a type that polars cannot handle gets in the way of
 no other. Numbers and booleans keep their types, and everything else becomes text.
@@ -79,15 +79,24 @@ def _unreadable(what: str, error: BaseException, source: str) -> InputError:
     return InputError(f"{what} cannot be read: {cause}. Write it again.", where=source)
 
 
-class ParquetTable(Table):
-    def __init__(self, file: str | IO[bytes], source: str, numerals: Numerals) -> None:
-        try:
-            self._scan = pl.scan_parquet(file, glob=False, hive_partitioning=False)
-            schema = self._scan.collect_schema()
-            self._row_count: int = self._scan.select(pl.len()).collect().item()
-        except POLARS_FAULTS as error:
-            raise _unreadable("the Parquet data", error, source) from None
-        super().__init__(source, schema.names(), numerals, "row")
+def parquet_table(file: str | IO[bytes], source: str, numerals: Numerals) -> TypedTable:
+    try:
+        return TypedTable(
+            pl.scan_parquet(file, glob=False, hive_partitioning=False), source, numerals
+        )
+    except POLARS_FAULTS as error:
+        raise _unreadable("the Parquet data", error, source) from None
+
+
+class TypedTable(Table):
+    """Columns that have types. `header` replaces their names, which polars needs to be distinct."""
+
+    def __init__(
+        self, scan: pl.LazyFrame, source: str, numerals: Numerals, header: list[str] | None = None
+    ) -> None:
+        self._scan, schema = scan, scan.collect_schema()
+        self._row_count: int = scan.select(pl.len()).collect().item()
+        super().__init__(source, header or schema.names(), numerals, "row")
         self._kinds = schema.dtypes()
         for column, kind in enumerate(self._kinds):
             if kind.is_decimal():  # its text has a decimal point, whatever --decimal says

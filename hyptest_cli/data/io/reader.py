@@ -24,11 +24,12 @@ from hyptest_cli.data.io.json_lines import JsonArrayTable, JsonLinesTable
 from hyptest_cli.data.io.numerals import Missing, Numerals
 from hyptest_cli.data.io.polars_import import polars_import_error
 from hyptest_cli.data.io.signatures import PARQUET
-from hyptest_cli.data.io.source import Chunks, Peeked, opened, source_name
+from hyptest_cli.data.io.source import Chunks, InMemory, Peeked, opened, source_name
 from hyptest_cli.data.io.table import Table
 from hyptest_cli.data.io.text import RewindableText
 from hyptest_cli.errors import InputError
-lazy from hyptest_cli.data.io.parquet import ParquetTable, seekable
+lazy from hyptest_cli.data.io.in_memory import table_in_memory
+lazy from hyptest_cli.data.io.parquet import parquet_table, seekable
 
 _NO_HINTS = Hints()
 
@@ -42,7 +43,7 @@ _JSON_START_CHARACTERS = 64  # Tuned: enough to tell, where the first line may b
 def open_table(
     path: str, dialect: Dialect, hints: Hints = _NO_HINTS, source: str | None = None
 ) -> Iterator[Table]:
-    """The table in a file, or on standard input for `-`. Errors call it `source`."""
+    """The table in a file, in memory, or on standard input for `-`. Errors call it `source`."""
     with ExitStack() as stack:
         yield _table_by_format(path, source or source_name(path), dialect, hints, stack)
 
@@ -53,12 +54,14 @@ def _table_by_format(
     """The content tells the format, never the name. A stated delimiter rules out JSON."""
     delimiter, decimal = delimiter_of(dialect.delimiter), decimal_of(dialect.decimal)
     missing = Missing(dialect.missing)
+    if isinstance(path, InMemory):
+        _require_polars("Reading data from Python", source)
+        return table_in_memory(path, source, Numerals(decimal, missing))
     file = stack.enter_context(opened(path))
     stream = Peeked(file.read1)
     if stream.start.startswith(PARQUET):
-        if fault := polars_import_error():
-            raise InputError(f"Parquet needs polars, which says: {fault}", where=source)
-        return ParquetTable(seekable(path, stream, stack), source, Numerals(decimal, missing))
+        _require_polars("Parquet", source)
+        return parquet_table(seekable(path, stream, stack), source, Numerals(decimal, missing))
     text = RewindableText(Chunks(file, stream, source, dialect.encoding, hints.line_by_line))
     bracket = _opening_bracket(text) if delimiter is None else None
     if bracket == "[":
@@ -66,6 +69,11 @@ def _table_by_format(
     if bracket == "{":
         return JsonLinesTable(text, hints, Numerals(decimal, missing))
     return DelimitedTable(text, delimiter, decimal, Evidence(hints, missing, dialect.header))
+
+
+def _require_polars(what: str, source: str) -> None:
+    if fault := polars_import_error():
+        raise InputError(f"{what} needs polars, which says: {fault}", where=source)
 
 
 def _opening_bracket(text: RewindableText) -> str | None:

@@ -43,8 +43,26 @@ _GATHER_S = 0.2  # the longest that a line waits for others to join its chunk
 _PIPE_BYTES = 1 << 20  # the buffer that is asked for
 
 
+class InMemory(str):
+    """Data from Python, in the place of a path. The text is what errors call them.
+
+    Two of one name may hold different data, so each equals only itself.
+    """
+
+    __slots__ = ("data", "with_index")
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
+    data: object
+    with_index: bool  # whether the rows' labels or numbers come first, as pandas writes them
+
+    @classmethod
+    def named(cls, name: str, data: object, with_index: bool = False) -> InMemory:
+        held = cls(name)
+        held.data, held.with_index = data, with_index
+        return held
+
+
 def source_name(path: str) -> str:
-    return "stdin" if path == "-" else path
+    return "stdin" if path == "-" else str(path)
 
 
 def check_encoding(encoding: str | None) -> None:

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, Protocol
 
 from hyptest_cli.report.records import flat_row
 from hyptest_cli.report.sections import Facts, Formula, Page, Part, Table
+from hyptest_cli.report.text import tell
 lazy from hyptest_cli.report.formats.frames import Frame
 
 
@@ -58,6 +59,10 @@ class Format(ABC):
         rows = [flat_row(record) for record in records]
         names = list({name: None for row in rows for name in row})
         self.write_rows(ValueBlock(names, [[row.get(name) for name in names] for row in rows]))
+
+    def write_note(self, note: str) -> None:
+        """A note for which the output has no place."""
+        tell(note)
 
     def finish(self) -> None:  # noqa: B027
         """Called after each table's last rows, or after an error among them."""

@@ -1,0 +1,252 @@
+"""The commands as functions. Each runs its command's own code, and keeps what that would write."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+lazy import yaml
+
+from hyptest_cli.data.io.dialect import StatedDialect
+from hyptest_cli.data.io.source import InMemory
+from hyptest_cli.errors import InputError, quoted, suggest
+from hyptest_cli.report.destination import Destination
+from hyptest_cli.report.formats.collected import Collected, Rows
+from hyptest_cli.report.results import write_results
+from hyptest_cli.spec.document import Document, from_python
+from hyptest_cli.spec.files import read_documents
+from hyptest_cli.spec.overrides import override_each
+from hyptest_cli.workflows.documents import DataFile
+from hyptest_cli.workflows.solve import compute_fields, solve_document
+lazy from hyptest_cli.report.curves import write_curves
+lazy from hyptest_cli.report.rows import RowWriter
+lazy from hyptest_cli.report.sweep import SweepWriter
+lazy from hyptest_cli.workflows.curve import curves
+lazy from hyptest_cli.workflows.decide import decide as run_decide
+lazy from hyptest_cli.workflows.design_curve import find_each
+lazy from hyptest_cli.workflows.evaluate import evaluate as run_evaluate
+lazy from hyptest_cli.workflows.find import find as run_find
+lazy from hyptest_cli.workflows.fit import fit as run_fit
+lazy from hyptest_cli.workflows.sweep import sweep as run_sweep
+
+type Spec = str | os.PathLike[str] | Mapping[str, Any]
+type Specs = Spec | Sequence[Spec]
+# A path, a data frame of pandas or polars, a mapping of columns, a list of rows, or an array.
+type Data = Any
+type Names = str | Iterable[str] | None
+type Values = str | float | Iterable[float]  # text is as on the command line, such as "0:20:0.5"
+
+_CURVES = ("roc", "risk", "tradeoff")
+_MODELS = ("naive-bayes", "lda", "qda")
+
+
+class FittedSpec(dict[str, Any]):
+    """What `fit` gives: a spec as a mapping. `text` is the YAML that the command prints."""
+
+    text: str
+
+    @property
+    def notes(self) -> list[str]:
+        return self["notes"]
+
+
+def solve(spec: Specs, *, fields: Names = None, **overrides: Any) -> Rows:
+    """Solve a problem or run a test: the records of `hyptest solve --json`.
+
+    `spec` is a path or a mapping, or a list of them. `fields` names the only fields to compute,
+    as `--get` does. Other keywords override the spec's keys; `parameters` overrides single ones.
+    """
+    destination, rows = _collecting(fields)
+    results = []
+    for document in _documents(spec, overrides):
+        results.append(solve_document(document))
+        with document.locating():
+            compute_fields(results[-1], destination.fields)
+    write_results(results, destination)
+    return rows
+
+
+def sweep(
+    spec: Specs, vary: Mapping[str, Values], *, fields: Names = None, **overrides: Any
+) -> Rows:
+    """A row for each point of a grid, such as `vary={"snr_db": range(20)}`, and each spec.
+
+    The last name varies fastest. The other arguments are those of `solve`.
+    """
+    destination, rows = _collecting(fields)
+    writer = SweepWriter(destination, None)
+    run_sweep(_documents(spec, overrides), _axes(vary, "vary"), writer)
+    writer.finish(plot=None)
+    return rows
+
+
+def find(
+    spec: Specs,
+    vary: Mapping[str, Values],
+    target: Mapping[str, float | str],
+    *,
+    over: Mapping[str, Values] | None = None,
+    fields: Names = None,
+    **overrides: Any,
+) -> Rows:
+    """The lowest value in a range, `vary={"snr_db": (0, 20)}`, that meets a `target={field: 0.9}`.
+
+    One search gives the solution there, with `found`. With `over`, which is like the `vary` of
+    `sweep`, or with several specs, each search gives a row, empty if the target is out of reach.
+    """
+    destination, rows = _collecting(fields)
+    documents = _documents(spec, overrides)
+    sought, goal = _one(_axes(vary, "vary", ":"), "vary"), _one(_axes(target, "target"), "target")
+    if len(documents) == 1 and not over:
+        write_results([run_find(documents[0], sought, goal)], destination)
+    else:
+        writer = SweepWriter(destination, goal)
+        find_each(documents, sought, goal, _axes(over, "over") if over else [], writer)
+        writer.finish(plot=None)
+    return rows
+
+
+def curve(
+    spec: Specs,
+    kind: Literal["roc", "risk", "tradeoff"] = "roc",
+    *,
+    fields: Names = None,
+    **overrides: Any,
+) -> Rows:
+    """A row for each point of a curve, with the spec's `name` if there are several.
+
+    `fields` may also name those of the whole curve, such as `auc`. If it names no others, there is
+    one row for each spec.
+    """
+    _check_choice(kind, _CURVES, "kind")
+    destination, rows = _collecting(fields)
+    traced = curves(_documents(spec, overrides), kind, False, destination.format.write_note)
+    write_curves(traced, destination, plot=None, prefer_points=True)
+    return rows
+
+
+def decide(
+    spec: Spec,
+    data: Data,
+    *,
+    columns: Names = None,
+    seed: int | None = None,
+    fields: Names = None,
+    **overrides: Any,
+) -> Rows:
+    """The rows of `data`, each with the optimal rule's `decision` and each state's posterior.
+
+    `columns` names those that hold the observation, and `seed` makes a randomized rule repeatable.
+    The keywords `delimiter`, `decimal`, `encoding`, `header` and `missing` describe the data.
+    """
+    destination, rows = _collecting(fields)
+    document, file = _beside_data(spec, data, columns, overrides)
+    with RowWriter(destination) as writer:
+        tell = destination.format.write_note
+        run_decide(document, file, seed, lambda block: writer.write(*block), tell)
+    return rows
+
+
+def fit(
+    data: Data,
+    label: str,
+    *,
+    columns: Names = None,
+    model: Literal["naive-bayes", "lda", "qda"] = "naive-bayes",
+    smoothing: float = 1.0,
+    **dialect: Any,
+) -> FittedSpec:
+    """A spec fitted to rows whose true state is in the column `label`, for any function here.
+
+    `columns` names the features, and `smoothing` is added to each count of a text column. The other
+    keywords describe the data, as in `decide`.
+    """
+    _check_choice(model, _MODELS, "model")
+    text = run_fit(_file(data, columns, StatedDialect(**dialect)), str(label), model, smoothing)
+    spec = FittedSpec(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    spec.text = f"{text}\n"
+    return spec
+
+
+def evaluate(
+    spec: Spec,
+    data: Data,
+    label: str,
+    *,
+    columns: Names = None,
+    seed: int = 0,
+    fields: Names = None,
+    **overrides: Any,
+) -> Rows:
+    """One record of the optimal rule's errors on rows whose true state is in the column `label`.
+
+    The other arguments are those of `decide`.
+    """
+    destination, rows = _collecting(fields)
+    document, file = _beside_data(spec, data, columns, overrides)
+    tell = destination.format.write_note
+    write_results([run_evaluate(document, file, str(label), seed, tell)], destination)
+    return rows
+
+
+def _collecting(fields: Names) -> tuple[Destination, Rows]:
+    format = Collected()
+    return Destination(format, _names(fields)), format.rows
+
+
+def _names(names: Names) -> list[str] | None:
+    if names is None:
+        return None
+    return [names] if isinstance(names, str) else list(map(str, names)) or None
+
+
+def _check_choice(given: str, choices: Sequence[str], argument: str) -> None:
+    if given not in choices:
+        raise InputError(f"{quoted(given)} is not known. {suggest(str(given), choices)}", argument)
+
+
+def _documents(spec: Specs, overrides: Mapping[str, Any]) -> list[Document]:
+    documents = []
+    for each in spec if isinstance(spec, list | tuple) and spec else [spec]:
+        if isinstance(each, Mapping):
+            documents.append(from_python(each))
+        elif isinstance(each, str | os.PathLike):
+            documents += read_documents(os.fspath(each))
+        else:
+            raise InputError(f"{quoted(each)} is no spec. Give a path or a mapping.", "spec")
+    changes = from_python(overrides)
+    if not isinstance(changes.content.get("parameters", {}), dict):
+        raise InputError("give a mapping of names to values.", "parameters")
+    documents = [each._replace(tables={**each.tables, **changes.tables}) for each in documents]
+    return override_each(documents, changes.content)
+
+
+def _file(data: Data, columns: Names, dialect: StatedDialect) -> DataFile:
+    path = os.fspath(data) if isinstance(data, str | os.PathLike) else InMemory.named("data", data)
+    return DataFile(path, dialect, _names(columns))
+
+
+def _beside_data(
+    spec: Spec, data: Data, columns: Names, keywords: dict[str, Any]
+) -> tuple[Document, DataFile]:
+    dialect = {key: keywords.pop(key) for key in StatedDialect._fields if key in keywords}
+    document = _one(_documents(spec, keywords), "spec")
+    return document, _file(data, columns, StatedDialect(**dialect))
+
+
+def _one[Item](items: Sequence[Item], argument: str) -> Item:
+    if len(items) != 1:
+        raise InputError(f"there must be one, and there are {len(items)}.", argument)
+    return items[0]
+
+
+def _axes(given: Mapping[str, Values], argument: str, mark: str = ",") -> list[tuple[str, str]]:
+    """Each name with its values as they would be typed, so that 0.1 is exactly a tenth."""
+    if not isinstance(given, Mapping) or not given:
+        raise InputError("give a mapping of names to their values.", argument)
+    return [(str(name), _typed(values, mark)) for name, values in given.items()]
+
+
+def _typed(values: Values, mark: str) -> str:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return str(values)
+    return mark.join(map(str, values))
