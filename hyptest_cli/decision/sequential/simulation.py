@@ -171,25 +171,28 @@ def _is_plausible(tally: Tally, predicted: float, accuracy: float) -> bool:
 
 
 def plan_runs(solution: SequentialSolution, trials: int | None) -> tuple[dict[str, int], list[str]]:
-    """The states share the trials evenly, but each gets no more than fit in its share of draws."""
-    means, planned, notes = solution.expected_samples, {}, []
-    limit = MAX_DRAWS if trials else _QUICK_DRAWS
-    size = math.prod(solution.pair[0].shape) * work_of(solution.pair) / 2
+    """The runs in each state, and a note on the states that fall short.
+
+    They share the trials evenly, but each gets no more runs than fit in its share of the draws.
+    """
+    means, limit = solution.expected_samples, MAX_DRAWS if trials else _QUICK_DRAWS
+    size = math.prod(solution.pair[0].shape) * work_of(solution.pair) / 2  # of one sample
     each, extra = divmod(trials or TRIALS, len(means))
+    planned, short = {}, []
     for place, (state, mean) in enumerate(means.items()):
         wanted, fitting = each + (place < extra), int(limit / len(means) / size / mean)
         planned[state] = 0 if fitting < min(wanted, _FEWEST_RUNS) else min(wanted, fitting)
         if planned[state] < wanted and (trials or not planned[state]):
-            notes.append(state)
-    reason = f"too long for the limit of {limit:.0e} drawn values"
-    hint = "" if trials else f" --trials raises it to {MAX_DRAWS:.0e}."
+            short.append(state)
+    if not short:
+        return planned, []
+    reason = f"are too long for the limit of {limit:,} drawn values"
+    would_help = not trials and min(map(means.__getitem__, short)) * size < MAX_DRAWS / len(means)
+    hint = " With --trials the limit is higher." if would_help else ""
     if not any(planned.values()):
-        shortest = min(means.values())
-        raise InputError(f"runs of {shortest:.3g} samples are {reason}.{hint}", "sequential")
-    outcome = "Fewer trials, or none, were run" if any(map(planned.get, notes)) else "None was run"
-    return planned, [f"The runs in {listed(notes)} are {reason}. {outcome} there.{hint}"] * bool(
-        notes
-    )
+        raise InputError(f"the runs in {listed(short)} {reason}.{hint}", "sequential")
+    outcome = "fewer" if any(map(planned.get, short)) else "none"
+    return planned, [f"The runs in {listed(short)} {reason}, so {outcome} were made.{hint}"]
 
 
 def stretches(

@@ -1,5 +1,6 @@
 """The report of a sequential test's design: its bounds, its errors and how long it takes."""
 
+import math
 from collections.abc import Sequence
 
 from hyptest_cli.decision.sequential.solution import SequentialSolution
@@ -28,9 +29,12 @@ def _summary(solution: SequentialSolution) -> list[str]:
     null, alternative = solution.decisions
     first, second = (figure(solution.expected_samples[name]) for name in solution.decisions)
     if solution.rule.is_cusum:
+        can_err = math.isfinite(solution.expected_samples[null])
         return [
             f"A change to {alternative} is detected after {second} samples on average.",
-            f"A false alarm comes once in {first} samples.",
+            f"A false alarm comes once in {first} samples."
+            if can_err
+            else "It raises no false alarm.",
         ]
     sentences = [
         f"On average the test takes {first} samples if {null}, and {second} if {alternative}."
