@@ -135,6 +135,7 @@ def decide(
 ) -> Rows:
     """The rows of `data`, each with the optimal rule's `decision` and each state's posterior.
 
+    Under a `sequential` test, each has the running sum `log_lr` in place of the posteriors.
     `columns` names those that hold the observation, and `seed` makes a randomized rule repeatable.
     The keywords `delimiter`, `decimal`, `encoding`, `header` and `missing` describe the data.
     """

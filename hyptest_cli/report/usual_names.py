@@ -45,6 +45,8 @@ def _words_and_unit(name: str) -> tuple[str, str]:
     group, _, field = name.partition(".")
     if field and group in _OF_A_GROUP:
         return f"{_words_and_unit(field)[0]}, {_OF_A_GROUP[group]}", ""
+    if group == "confusion" and field.count(".") == 1:
+        return "P(decide {} | {})".format(*field.split(".")), ""
     if field:  # the rest of a path may be the user's own label
         return f"{_words_and_unit(group)[0]}: {_USUAL.get(field, field)}", ""
     *words, last = name.split("_")

@@ -96,6 +96,14 @@ def test_python_gives_the_same_record(hyptest):
     assert longer["expected_samples"]["steady"] == pytest.approx(1000)
 
 
+def test_python_sweeps_and_decides(tmp_path):
+    (path := tmp_path / "p.yaml").write_text(spec(JUDGED, f"{CUSUM}, {DESIGN}"))
+    (row,) = hyptest_cli.sweep(path, {"mu": [1]}, fields="expected_samples.actual")
+    assert row == {"expected_samples.actual": pytest.approx(8.3832021297499)}
+    rows = hyptest_cli.decide(path, {"y": [3.5, 1.5]})
+    assert [(row["log_lr"], row["decision"]) for row in rows] == [(3, None), (4, "shifted")]
+
+
 def test_a_null_leaves_the_key_out(hyptest):
     assert "risk" in hyptest("solve", "-", "--json", stdin=SHIFT + "sequential: null").record
 
