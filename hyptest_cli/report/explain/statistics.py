@@ -5,12 +5,12 @@ from hyptest_cli.report.sections import Formula, Part
 from hyptest_cli.report.text import figure
 from hyptest_cli.significance.methods.mean_ratios import MeanRatio, PairedMeanRatio
 from hyptest_cli.significance.methods.means import MeanTest
-from hyptest_cli.significance.methods.paired_proportions import McNemarTest, TangoTest
 from hyptest_cli.significance.methods.proportion_scores import ScoreTest
 from hyptest_cli.significance.methods.proportions import ProportionTest, ProportionZTest
 from hyptest_cli.significance.record import single
 from hyptest_cli.significance.result import TestResult
 from hyptest_cli.significance.tests.ttest import PooledTTest
+lazy from hyptest_cli.significance.methods.paired_proportions import McNemarTest, TangoTest
 
 _SE = r"\text{SE}"
 
@@ -21,7 +21,7 @@ def statistic(result: TestResult) -> list[Part]:
             return _one_mean(result)
         case MeanTest():
             return _two_means(result, result)
-        case PairedMeanRatio() | TangoTest():
+        case PairedMeanRatio():
             return _pairs(result)
         case MeanRatio():
             return _two_means(result, result.difference)
@@ -29,6 +29,8 @@ def statistic(result: TestResult) -> list[Part]:
             return _proportions(result)
         case ScoreTest():
             return _score(result)
+        case TangoTest():
+            return _pairs(result)
         case ProportionTest():
             return _count(result)
     degrees = " and ".join(figure(single(df)) for df in (result.df, result.df2) if df is not None)
