@@ -120,6 +120,13 @@ def test_other_columns_pass_through_with_their_types():
     assert [list(row.values()) for row in rows] == [[7, str(10**30), None], [None, "1", "b"]]
 
 
+@pytest.mark.parametrize("fields", [None, "risk", "notes"])
+def test_no_note_is_lost_whichever_fields_are_chosen(fields):
+    notes = [f"Remark {k}." for k in range(12)]
+    assert h.solve(GAP, notes=notes, fields=fields).notes == notes
+    assert h.sweep(GAP, {"samples": [1, 2]}, notes=notes, fields=fields).notes == notes
+
+
 def test_only_the_fields_asked_for_are_computed(monkeypatch):
     monkeypatch.setattr(Solution, "optimum", property(lambda _: pytest.fail("it was computed")))
     assert h.solve(GAP, fields=["thresholds.0"]) == [{"thresholds.0": pytest.approx(1)}]

@@ -12,7 +12,6 @@ from hyptest_cli.report.destination import Destination
 from hyptest_cli.report.formats.base import ValueBlock
 from hyptest_cli.report.pages.sweep import Sweep, chart_of, main_fields, page
 from hyptest_cli.report.records import flatten, plain, shown_value
-from hyptest_cli.report.text import MOST_NOTES
 from hyptest_cli.result import field_at, field_of_each
 from hyptest_cli.workflows.rows import Row, scalars
 lazy from hyptest_cli.report.plots.files import save_charts
@@ -45,7 +44,7 @@ class SweepWriter:
         sweep.numbers.append([*row.point.values(), *(self._field(row, f) for f in sweep.fields)])
         sweep.groups.append(((row.spec, row.place), _group_name(sweep, row)))
         for note in row["notes"]:
-            if row.is_empty or len(sweep.notes) < MOST_NOTES:
+            if row.is_empty or len(sweep.notes) < self.destination.format.most_notes:
                 is_shared = row.is_empty or all(note in each["notes"] for each in self._examples)
                 sweep.notes[note if is_shared or not row.spec else f"{row.spec}: {note}"] = None
         format, fields = self.destination
@@ -125,7 +124,7 @@ def _begun(
     first = examples[0]
     labels = _merged(map(_labels, examples))
     fields = [field for field in asked or () if field not in labels]
-    main = list(map(main_fields, examples))
+    main = [] if fields and not target else list(map(main_fields, examples))
     if any(names[0] != main[0][0] for names in main):  # room for only the first of each kind
         main = [names[:1] for names in main]
     if target:

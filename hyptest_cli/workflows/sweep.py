@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from fractions import Fraction
 from itertools import product
 from typing import Any
@@ -194,7 +194,8 @@ def sweep(
 
     with reusing(), progress("Sweeping", len(specs) * len(grid)) as advance:
         first_rows = {spec: rows_at(grid[0], spec) for spec in specs}
-        taker.begin([rows[0] for rows in first_rows.values()])
+        with naming(documents[0], grid[0]) if len(specs) == 1 else nullcontext():
+            taker.begin([rows[0] for rows in first_rows.values()])
         for spec, values in product(specs, grid):
             rows = first_rows.pop(spec, None) or rows_at(values, spec)
             with naming(specs[spec], values, spec):

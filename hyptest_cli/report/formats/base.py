@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Protocol
 
 from hyptest_cli.report.records import flat_row
 from hyptest_cli.report.sections import Facts, Formula, Page, Part, Table
-from hyptest_cli.report.text import tell
+from hyptest_cli.report.text import MOST_NOTES, tell
 lazy from hyptest_cli.report.formats.frames import Frame
 
 
@@ -49,6 +49,7 @@ class ValueBlock(NamedTuple):
 
 class Format(ABC):
     keeps_nesting = False  # whether `write_records` writes lists and mappings as such
+    most_notes: float = MOST_NOTES  # beside the rows of a sweep
 
     @abstractmethod
     def write_rows(self, block: Block) -> None:

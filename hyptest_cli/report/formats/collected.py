@@ -1,5 +1,6 @@
 """Rows kept as Python's own values, for a caller in Python. Nothing is written."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ class Rows(list[dict[str, Any]]):
 
 class Collected(Format):
     keeps_nesting = True
+    most_notes = math.inf
 
     def __init__(self) -> None:
         self.rows = Rows()
@@ -33,7 +35,12 @@ class Collected(Format):
 
     def write_rows(self, block: Block) -> None:
         names = block.names
-        self.rows += [dict(zip(names, values)) for values in block.values()]
+        rows = [dict(zip(names, values)) for values in block.values()]
+        self.rows += rows
+        if "notes" in names:  # a field that was asked for, unless it is a column of the data
+            for row in rows:
+                for note in row["notes"] if isinstance(row["notes"], list) else ():
+                    self.write_note(note)
 
     def write_note(self, note: str) -> None:
         if note not in self._noted:
