@@ -9,6 +9,7 @@ from hyptest_cli.cli.spec_options import SpecFlags, Specs, pair
 from hyptest_cli.errors import InputError
 lazy from hyptest_cli.report.results import write_results
 lazy from hyptest_cli.report.sweep import writing_sweep
+lazy from hyptest_cli.spec.plot import plot_settings
 lazy from hyptest_cli.workflows.design_curve import find_each
 lazy from hyptest_cli.workflows.find import find as run_find
 lazy from hyptest_cli.workflows.sweep import sweep as run_sweep
@@ -37,7 +38,7 @@ def sweep(
       hyptest example bpsk | hyptest sweep - --vary ebn0_db=0:12
     """
     destination, documents = output.destination_of_rows(), flags.read(*specs)
-    with writing_sweep(destination, plot) as writer:
+    with writing_sweep(destination, plot, plot_settings(*documents)) as writer:
         run_sweep(documents, [pair(item, "--vary") for item in vary], writer)
 
 
@@ -85,5 +86,7 @@ def find(
         destination = output.destination()
         write_results([run_find(documents[0], sought, goal)], destination)
         return
-    with writing_sweep(output.destination_of_rows(), plot, goal) as writer:
+    with writing_sweep(
+        output.destination_of_rows(), plot, plot_settings(*documents), goal
+    ) as writer:
         find_each(documents, sought, goal, others, writer)

@@ -13,6 +13,7 @@ from hyptest_cli.report.formats.base import ValueBlock
 from hyptest_cli.report.pages.sweep import Sweep, chart_of, main_fields, page
 from hyptest_cli.report.records import flatten, plain, shown_value
 from hyptest_cli.result import field_at, field_of_each
+from hyptest_cli.spec.plot import AS_USUAL, PlotSettings
 from hyptest_cli.workflows.rows import Row, scalars
 lazy from hyptest_cli.report.plots.files import save_charts
 
@@ -71,13 +72,13 @@ class SweepWriter:
                 return None
             raise
 
-    def finish(self, plot: str | None) -> None:
+    def finish(self, plot: str | None, settings: PlotSettings = AS_USUAL) -> None:
         if not self.sweep or not self.sweep.numbers:
             return
         format, fields = self.destination
         if plot:
             chart = chart_of(self.sweep, all_fields=bool(fields) and not self.target)
-            save_charts(self.sweep.title, [chart], plot)
+            save_charts(self.sweep.title, [chart], plot, settings)
         if self._chosen:
             format.write_rows(ValueBlock(fields or (), self._chosen))
             format.finish()
@@ -90,7 +91,10 @@ class SweepWriter:
 
 @contextmanager
 def writing_sweep(
-    destination: Destination, plot: str | None, target: tuple[str, str] | None = None
+    destination: Destination,
+    plot: str | None,
+    settings: PlotSettings,
+    target: tuple[str, str] | None = None,
 ) -> Iterator[SweepWriter]:
     """With a plot, piped rows wait until it is saved, since a pipe that closes ends the program."""
     held, writer = StringIO(), SweepWriter(destination, target)
@@ -104,7 +108,7 @@ def writing_sweep(
                 raise
             finally:
                 destination.format.finish()
-            writer.finish(plot)
+            writer.finish(plot, settings)
     finally:
         sys.stdout.write(held.getvalue())
 

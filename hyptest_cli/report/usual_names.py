@@ -7,7 +7,7 @@ from hyptest_cli.report.text import figure
 _USUAL = {
     "p_detection": "probability of detection",
     "p_false_alarm": "probability of false alarm",
-    "p_miss": "probability of a miss",
+    "p_miss": "probability of miss",
     "p_error": "probability of error",
     "p_value": "p-value",
     "log10_p_value": "log₁₀ p-value",
@@ -65,7 +65,8 @@ def usual_name(name: str) -> str:
 def setting(name: str, value: float) -> str:
     """As in "SNR = 3 dB"."""
     words, unit = _words_and_unit(name)
-    return f"{words} = {typeset(figure(value))} {unit}".rstrip()
+    number = re.sub(r"^0\.000(\d)$", r"\1e-4", figure(value))  # to match 1e-5 and beyond
+    return f"{words} = {typeset(number)} {unit}".rstrip()
 
 
 def typeset(text: str) -> str:

@@ -44,7 +44,16 @@ def uprights(axes):
     return [x[0] for x in (line.get_xdata() for line in axes.lines) if len(x) == 2 and x[0] == x[1]]
 
 
-@pytest.mark.parametrize(("line", "spec"), [("solve -", SHIFT), ("solve -", Z_TEST)])
+@pytest.mark.parametrize(
+    ("line", "spec"),
+    [
+        ("solve -", SHIFT),
+        ("solve -", Z_TEST),
+        ("curve roc -", SHIFT),
+        ("sweep - --vary n=4,8", Z_TEST),
+        ("find - --vary xbar=0:9 --target p_value=0.01 --over n=4,8", Z_TEST),
+    ],
+)
 def test_the_settings_reach_every_figure(drawn, line, spec):
     words = "title: $1 to $2, xlabel: $x_1$, ylabel: ''"
     figure = drawn(line, f"{spec}plot: {{{words}, xlim: [0, 1/2], ylim: [null, 3], size: [4, 3]}}")
@@ -162,6 +171,43 @@ def test_names_cover_no_point_of_a_constellation(drawn, name):
     assert len(boxes) == len(points) and axes.get_xlabel() == "in-phase"
     for box in boxes:
         assert box.count_overlaps(boxes) == 1 and not box.padded(2).count_contains(points)
+
+
+@pytest.mark.parametrize("distance", [1, 9])
+def test_the_panels_of_an_roc_keep_their_order(drawn, distance):
+    figure = drawn("curve roc -", f"signals: [0, {distance}]\nnoise: {{gaussian: {{sd: 1}}}}")
+    scales = [(axes.get_xscale(), axes.get_yscale()) for axes in figure.axes]
+    assert scales == [("linear", "linear"), ("log", "linear"), ("log", "log")]
+    false_alarm, detection = figure.axes[1].lines[0].get_data()
+    tail = (false_alarm > 0) & (false_alarm < 0.5)
+    assert detection[tail] == pytest.approx(
+        stats.norm.sf(stats.norm.isf(false_alarm[tail]) - distance)
+    )
+    top_of_legend = figure.legends[0].get_window_extent().y1
+    assert all(top_of_legend <= axes.get_tightbbox().y0 for axes in figure.axes)
+
+
+@pytest.mark.parametrize(
+    ("keys", "scale"),
+    [
+        ("alpha: 0.1\nplot: {size: [3.5, 3]}", "linear"),
+        ("alpha: 1e-4\nplot: {size: [3.5, 3]}", "log"),
+        ("alpha: 0.1\nplot: {xlim: [1e-6, 1]}", "log"),
+        ("alpha: 1e-4\nplot: {xlim: [0, 1]}", "linear"),
+    ],
+)
+def test_an_roc_in_one_panel(drawn, keys, scale):
+    (axes,) = drawn("curve roc -", SHIFT + keys).axes
+    assert (axes.get_xscale(), axes.get_ylabel()) == (scale, "probability of detection")
+
+
+def test_ten_lines_differ_without_their_colours(drawn):
+    spec = SHIFT.replace("[0, 2]", "[0, top * from_db(snr_db)]")
+    axes = drawn("sweep - --vary snr_db=-5:5 --vary top=1:10", spec).axes[0]
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("SNR (dB)", "probability of error")
+    assert len({(line.get_marker(), str(line._unscaled_dash_pattern)) for line in axes.lines}) == 10
+    exponents = np.log10(axes.get_yticks()).round()
+    assert (exponents % (exponents[1] - exponents[0]) == 0).all() and 0 in exponents
 
 
 def test_usual_names():

@@ -24,7 +24,7 @@ BPSK = EXAMPLES / "bpsk.yaml"
         ("curve roc radar", ["AUC 0.9966", "equal errors"]),
         ("curve risk minimax", ["least favorable prior, 0.407"]),
         ("curve tradeoff minimax", ["level set", "minimax, 4.42"]),
-        ("sweep radar --vary snr_db=0:9:3 --vary alpha=0.1,0.01", ["alpha = 0.01", "p_detection"]),
+        ("sweep radar --vary snr_db=0:9:3 --vary alpha=0.1,0.01", ["α = 0.01", "SNR (dB)"]),
     ],
 )
 def test_each_kind_of_plot(hyptest, line, words):

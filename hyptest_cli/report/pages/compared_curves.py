@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hyptest_cli.decision.analysis.curves import Curve, RocCurve
-from hyptest_cli.report.chart import Chart
+from hyptest_cli.report.chart import Chart, leading
 from hyptest_cli.report.pages import curve as single
 from hyptest_cli.report.sections import Cell, Drawing, Page, Table
 from hyptest_cli.report.text import estimate
@@ -28,7 +28,7 @@ def page(curves: Sequence[Curve]) -> Page:
         [
             ("Summary", [Table(["name", *fields.values()], rows)]),
             *((f"Points of {c.solution.problem.name}", single.points(c)) for c in curves),
-            ("Plot", [Drawing(charts_of(curves)[0])]),
+            ("Plot", [Drawing(leading(charts_of(curves)))]),
             ("Notes", notes_of(curves)),
         ],
     )
@@ -47,7 +47,7 @@ def charts_of(curves: Sequence[Curve]) -> list[Chart]:
 
 def _overlaid(charts: Sequence[Chart], names: Sequence[str], kind: str) -> Chart:
     lines = [chart.series[0]._replace(label=name) for chart, name in zip(charts, names)]
-    overlaid = charts[0]._replace(series=lines)
+    overlaid = charts[0]._replace(series=lines, floor=min(chart.floor for chart in charts))
     if len({(chart.x_label, chart.y_label) for chart in charts}) == 1:
         return overlaid
     if kind == "risk":  # the specs name their states differently

@@ -3,15 +3,17 @@
 import numpy as np
 
 from hyptest_cli.decision.analysis.curves import Curve, Position, RiskCurve, RocCurve
-from hyptest_cli.report.chart import Chart, Series
+from hyptest_cli.report.chart import Chart, Series, leading
 from hyptest_cli.report.sections import MOST_ROWS, Cell, Drawing, Page, Part, Table, facts
 from hyptest_cli.report.text import estimate
+from hyptest_cli.report.usual_names import typeset, usual_name
 
 TITLES = {"roc": "ROC", "risk": "risk against the prior", "tradeoff": "trade-off"}
 _SHOWN_POINTS = 11  # of a curve that has too many for a table
 # Tuned: an ROC of more points than this is also drawn on log axes. Those reach down to a millionth,
-# or two decades below any marked point, and come first if the equal error rate is small.
-_FEW_CORNERS, _LOG_FLOOR, _BELOW_MARKS, _SMALL_EER = 30, 1e-6, 1e-2, 1e-3
+# or two decades below any marked point, and lead if the chosen rule's false alarm is small.
+_FEW_CORNERS, _LOG_FLOOR, _BELOW_MARKS, _SMALL_FALSE_ALARM = 30, 1e-6, 1e-2, 1e-2
+_CHANCE = np.append(0, np.geomspace(1e-12, 1, 121))  # a line that is also smooth on a log axis
 
 
 def title_of(curve: Curve) -> str:
@@ -38,7 +40,7 @@ def page(curve: RocCurve | RiskCurve) -> Page:
         [
             ("Summary", [facts(summary)]),
             ("Points", points(curve)),
-            ("Plot", [Drawing(charts_of(curve)[0])]),
+            ("Plot", [Drawing(leading(charts_of(curve)))]),
             ("Notes", list(curve.solution.problem.notes)),
         ],
     )
@@ -69,7 +71,7 @@ def charts_of(curve: Curve) -> list[Chart]:
 
 
 def _mark(label: str, x: float, y: float) -> Series:
-    return Series(label, np.array([x]), np.array([y]), "mark")
+    return Series(typeset(label), np.array([x]), np.array([y]), "mark")
 
 
 def _names(curve: Curve) -> tuple[str, str]:
@@ -84,29 +86,30 @@ def _yours(position: Position | None) -> list[Series]:
 
 
 def _roc(curve: RocCurve) -> list[Chart]:
-    """The ROC, and beside it the two errors on log axes if the tails reach far."""
+    """The ROC; and if the tails reach far, detection and then miss against log false alarm."""
     false_alarm, detection, miss, *_ = curve.columns.values()
-    optimal, given, eer, ends = curve.optimal, curve.given, curve.eer, np.array([0.0, 1.0])
+    optimal, given, eer = curve.optimal, curve.given, curve.eer
     rules, chosen = _names(curve)
+    rules = f"{rules}, AUC {curve.auc:.4f}"
+    x_label, y_label, miss_label = map(usual_name, ("p_false_alarm", "p_detection", "p_miss"))
+    marks = [_mark(chosen, *optimal), *_yours(given), _mark(f"equal errors, {eer:.3g}", eer, eer)]
     series = [
-        Series(f"{rules}, AUC {curve.auc:.4f}", false_alarm, detection),
-        Series("chance", ends, ends, "dotted"),
-        _mark(chosen, optimal[0], 1 - optimal[1]),
-        *_yours(given and (given[0], 1 - given[1])),
+        Series(rules, false_alarm, detection),
+        Series("chance", _CHANCE, _CHANCE, "dotted"),
+        *(mark._replace(y=1 - mark.y) for mark in marks),
     ]
-    charts = [Chart("false alarm", "detection", series)]
-    floor = min(_LOG_FLOOR, *(_BELOW_MARKS * p for p in (eer, *optimal, 1) if p > 0)) / 3
-    shown = (false_alarm >= floor) & (miss >= floor)
+    roc = Chart(x_label, y_label, series)
+    marked = (eer, *optimal, *(given or ()), 1)
+    floor = min(_LOG_FLOOR, *(_BELOW_MARKS * p for p in marked if p > 0)) / 3
     has_tails = not curve.solution.model.discrete or curve.size > _FEW_CORNERS
-    if has_tails and shown.sum() > 2:
-        series = [
-            Series(rules, false_alarm[shown], miss[shown]),
-            _mark(chosen, *optimal),
-            *_yours(given),
-            _mark(f"equal errors, {eer:.3g}", eer, eer),
-        ]
-        charts.append(Chart("false alarm", "miss", series, log_x=True, log_y=True))
-    return charts[::-1] if 0 < eer < _SMALL_EER else charts
+    if not has_tails or ((false_alarm >= floor) & (miss >= floor)).sum() <= 2:
+        return [roc]
+    errors = [Series(rules, false_alarm, miss), *marks]
+    return [
+        roc,
+        roc._replace(log_x=True, floor=floor, leads=0 < optimal[0] < _SMALL_FALSE_ALARM),
+        Chart(x_label, miss_label, errors, log_x=True, log_y=True, floor=floor),
+    ]
 
 
 def _risk(curve: RiskCurve) -> Chart:

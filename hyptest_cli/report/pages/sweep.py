@@ -10,7 +10,7 @@ from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.types import Floats
 from hyptest_cli.report.chart import Chart, Series, spans_decades
 from hyptest_cli.report.sections import Cell, Drawing, Page, Part, thinned
-from hyptest_cli.report.text import figure
+from hyptest_cli.report.usual_names import setting, typeset, usual_name
 
 _MOST_LINES = 10
 # Tuned: values that grow by this factor, and mostly lie in the lowest quarter, get a log axis.
@@ -106,6 +106,7 @@ def chart_of(sweep: Sweep, all_fields: bool = False) -> Chart:
     headline = (first, first.removeprefix("given_rule."))
     fields = [name for name in sweep.fields if all_fields or name in headline]
     varied, results = _numbers(sweep, fields)
+    y_label, names = _names(fields, sweep.target)
     along = int(np.argmax([len(np.unique(column)) for column in varied.T]))
     others = [k for k in range(len(sweep.varied)) if k != along]
     rows_by_line: dict[tuple[tuple[float, ...], Hashable], list[int]] = {}
@@ -114,10 +115,10 @@ def chart_of(sweep: Sweep, all_fields: bool = False) -> Chart:
     lines, series = list(rows_by_line.items()), []
     for index in np.unique(np.linspace(0, len(lines) - 1, _MOST_LINES).round().astype(int)):
         (values, _), rows = lines[index]
-        fixed = [f"{sweep.varied[k]} = {figure(value)}" for k, value in zip(others, values)]
+        fixed = [setting(sweep.varied[k], value) for k, value in zip(others, values)]
         if group := sweep.groups[rows[0]][1]:
             fixed.append(group)
-        for name, column in zip(fields, results.T):
+        for name, column in zip(names, results.T):
             words = [name, *fixed] if len(fields) > 1 or not fixed else fixed
             series.append(Series(", ".join(words), varied[rows, along], column[rows]))
     x = np.unique(varied[:, along])
@@ -125,7 +126,20 @@ def chart_of(sweep: Sweep, all_fields: bool = False) -> Chart:
     is_share = first.endswith(("p_detection", "power")) or first.startswith("confusion.")
     saturates = is_share and float(np.nanmax(results)) > _SATURATING
     log_y = spans_decades(results) and not saturates
-    return Chart(sweep.varied[along], ", ".join(fields), series, bool(log_x), log_y)
+    return Chart(usual_name(sweep.varied[along]), y_label, series, bool(log_x), log_y)
+
+
+def _names(fields: list[str], target: str | None) -> tuple[str, list[str]]:
+    """Words for the axis of these fields, and for each one's line."""
+    names = list(map(usual_name, fields))
+    if target:
+        field, _, value = target.partition(" = ")
+        return f"{names[0]} for {usual_name(field)} {typeset(value)}", names
+    if len(fields) == 2 and fields[0] == f"given_rule.{fields[1]}":
+        return names[1], ["your rule", "the optimal rule"]
+    if len(fields) > 1 and all(name.startswith("probability of") for name in names):
+        return "probability", [name.removeprefix("probability of ") for name in names]
+    return ", ".join(names), names
 
 
 def _numbers(sweep: Sweep, fields: list[str]) -> tuple[Floats, Floats]:

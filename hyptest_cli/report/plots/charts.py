@@ -17,7 +17,7 @@ from hyptest_cli.spec.plot import PlotSettings
 _PANEL = (3.1, 3.9)  # in inches, of each of several
 _FEW_POINTS = 30  # Tuned: a line of no more shows each of them
 # The shape, size and filling of each marked point. They can be told apart if they coincide.
-_MARKS = (("o", 1.1, True), ("D", 1.5, False), ("s", 1.7, False), ("^", 2.0, False))
+_MARKS = (("o", 1.1, True), ("D", 1.35, False), ("s", 1.7, False), ("^", 2.0, False))
 
 
 def draw_charts(
@@ -59,7 +59,7 @@ def _looks(all_series: Sequence[Series]) -> dict[tuple[str, str], dict[str, Any]
 
 def _draw(chart: Chart, looks: dict[tuple[str, str], dict[str, Any]], axes: Axes) -> None:
     """Points below the floor are drawn too, for the spec's limits may reach them."""
-    shown = [np.array(chart.drawable(series)) for series in chart.series]
+    shown = [np.array(chart.drawable(s)) for s in chart.series if s.style != "dotted"]
     for series in chart.series:
         x, y = np.asarray(series.x, float), np.asarray(series.y, float)
         if (kept := np.isfinite(x) & np.isfinite(y)).any():
@@ -74,7 +74,9 @@ def _draw(chart: Chart, looks: dict[tuple[str, str], dict[str, Any]], axes: Axes
         if chart.log_y:
             axes.set_yscale("log", nonpositive="mask")
         if chart.floor:
-            axes.dataLim.set_points(np.array([[x.min(), y.min()], [x.max(), y.max()]]))
+            axes.dataLim.intervalx = x.min(), x.max()
+            if chart.log_y:
+                axes.dataLim.intervaly = y.min(), y.max()
             axes.autoscale_view()
         if chart.log_y and y.max() <= 1:
             axes.set_ylim(top=min(axes.get_ylim()[1], 1.5))
