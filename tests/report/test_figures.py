@@ -111,6 +111,19 @@ def test_a_column_of_a_journal_holds_everything(drawn, name):
     assert figure.legends[0].get_window_extent().y1 <= axes.get_tightbbox().y0
 
 
+def test_a_size_with_no_room_gets_a_note(hyptest):
+    spec = SHIFT + f"observed: 1\nplot: {{size: [2, 2], title: {'long ' * 20}}}"
+    done = hyptest("solve", "-", "--plot", "a.svg", stdin=spec)
+    assert done.status == 0 and "larger size" in done.err
+
+
+def test_an_atom_is_not_drawn_as_a_density(drawn):
+    states = "{a: {uniform: {low: 0, high: 1}}, b: {uniform: {low: 0, high: 2}}}"
+    axes = drawn("solve -", f"{{likelihoods: {states}, samples: 3}}").axes[0]
+    assert axes.get_ylabel() == "prior × probability"
+    assert [line.get_ydata().max() for line in axes.lines[:2]] == pytest.approx([1 / 2, 1 / 16])
+
+
 def test_a_pdf_has_no_type_3_font(hyptest):
     assert hyptest("solve", EXAMPLES["radar"], "--plot", "a.pdf").status == 0
     content = Path("a.pdf").read_bytes()

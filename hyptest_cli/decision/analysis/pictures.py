@@ -38,6 +38,7 @@ _MAX_STAIRS = 150  # more counts than this are joined by a line
 
 # Densities from tails: even bins are halved, so many times, where one has more than this mass.
 _FIRST_BINS, _HALVINGS, _MOST_MASS = 70, 7, 0.035
+_ATOM_MASS = 0.07
 
 # Bins.
 _MAX_BINS, _MIN_BINS = 120, 12
@@ -175,8 +176,10 @@ def _of_ratio(solution: Solution, model: LogRatioModel, limits: Limits) -> Line:
     low, high = widened(min(ends), max(ends), _marks(solution), limits)
     log_tails = cache(lambda t: model.log_tails(t)[:, model.order])
     fields = shared_fields(model.observation_model.distributions)
-    if any(field.kind == REAL for field in fields) and not model.distribution.is_sum_with_atoms():
-        return _from_tails(solution, log_tails, low, high, placed)
+    is_real = any(field.kind == REAL for field in fields)
+    may_be_smooth = is_real and not model.distribution.is_sum_with_atoms()
+    if may_be_smooth and (smooth := _from_tails(solution, log_tails, low, high, placed)):
+        return smooth
     edges = _bin_edges(low, high, cuts, _MAX_BINS)
     step = (edges[1] - edges[0]) / _EDGE_SLACK
     return _binned(solution, edges, _masses([log_tails(placed(t, step)) for t in edges.tolist()]))
@@ -195,9 +198,10 @@ def _of_statistic(solution: Solution, model: StatisticModel, limits: Limits) -> 
     margin = _MARGIN * np.ptp(ends)
     ends += [end for end in (line.low, line.high) if min(ends) - margin < end < max(ends) + margin]
     low, high = widened(min(ends), max(ends), _marks(solution), limits)
-    if not line.has_atoms and max(low, line.low) < min(high, line.high):
-        low, high = max(low, line.low), min(high, line.high)
-        return _from_tails(solution, lambda t: line.tails([t])[:, 0], low, high)
+    first, last = max(low, line.low), min(high, line.high)
+    may_be_smooth = not line.has_atoms and first < last
+    if may_be_smooth and (smooth := _from_tails(solution, lambda t: line.tails([t])[:, 0], first, last)):
+        return smooth
     atoms = line.atoms[(line.atoms >= low) & (line.atoms <= high)]
     if model.discrete and 1 < len(atoms) <= _MAX_BINS:
         around = np.pad(atoms, 1, "reflect", reflect_type="odd")
@@ -213,10 +217,11 @@ def _from_tails(
     low: float,
     high: float,
     placed: Callable[[float, float], float] = lambda t, _: t,
-) -> Line:
+) -> Line | None:
     """Densities as mass over width, at the middles of bins that are narrow where there is mass.
 
-    `placed(t, step)` may move an edge by a few steps, to where its tails are quick to find.
+    `placed(t, step)` may move an edge by a few steps, to where its tails are quick to find. It is
+    None if some mass stays in one bin however narrow, as that of an atom does.
     """
     edges = np.linspace(low, high, _FIRST_BINS + 1)
     step = (edges[1] - edges[0]) / _EDGE_SLACK
@@ -227,6 +232,8 @@ def _from_tails(
         steps = np.diff(edges)[halved] / _EDGE_SLACK
         edges = np.union1d(edges, list(map(placed, _middles(edges)[halved].tolist(), steps)))
         masses = _masses([log_tails(t) for t in edges.tolist()])
+    if masses.max() > _ATOM_MASS:
+        return None
     cuts = np.array([cut for cut in solution.thresholds or [] if low < cut < high])
     beside, middles = _BESIDE * step, _middles(edges)
     x = np.unique(np.concatenate([[low, high], middles, cuts - beside, cuts + beside]))

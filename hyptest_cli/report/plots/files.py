@@ -57,7 +57,7 @@ def _save(draw: Draw, path: str, settings: PlotSettings | None) -> None:
         np.errstate(all="ignore"),
         warnings.catch_warnings(record=True) as warned,
     ):
-        warnings.filterwarnings("always", "Glyph")
+        warnings.filterwarnings("always", "Glyph|constrained_layout")
         figure = Figure(figsize=settings.size or SIZE, layout="constrained")
         lay_out(figure, draw(figure, settings), settings)
         dots = min(_DOTS_PER_INCH, _MOST_DOTS / max(figure.get_size_inches()))
@@ -66,6 +66,8 @@ def _save(draw: Draw, path: str, settings: PlotSettings | None) -> None:
         _write(Path(os.path.realpath(path)), content.getvalue())
     except OSError as error:
         raise InputError(f"cannot write {quoted(path)}: {error.strerror}.", "plot") from None
+    if any("constrained_layout" in str(warning.message) for warning in warned):
+        tell("The plot's words overlap, for want of room. Give it a larger size under 'plot'.")
     if any("Glyph" in str(warning.message) for warning in warned):
         tell("The plot's font lacks some letters of the names, and shows boxes for them.")
 

@@ -79,8 +79,10 @@ def _limit(axes: Axes, name: str, limits: Limits) -> None:
         return
     if any(end is not None and end <= 0 for end in limits):
         scale = "linear"
+    elif low and high and high >= _LOG_RATIO * low and not axes.images:
+        scale = "log"
     else:
-        scale = "log" if low and high and high >= _LOG_RATIO * low else axis.get_scale()
+        scale = axis.get_scale()
     first, last = (
         own if end is None else end for end, own in zip(limits, axis.get_view_interval())
     )

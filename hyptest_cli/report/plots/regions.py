@@ -49,7 +49,7 @@ def draw_plane(solution: Solution, plane: Plane, axes: Axes) -> Entries:
         axes.imshow(pixels, origin="lower", extent=(x[0], x[-1], y[0], y[-1]), interpolation="none")
     axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
     has_room = len(states) > _FEW_STATES or axes.figure.bbox.width < 1.1 * axes.figure.bbox.height
-    if has_room and 2 / 3 < np.ptp(x) / np.ptp(y) < 3 / 2:
+    if has_room and 3 / 4 < np.ptp(x) / np.ptp(y) < 4 / 3:
         axes.set_aspect("equal", anchor="N")
     _boundaries(plane, taken, axes)
     if len(states) <= _FEW_STATES:
