@@ -47,7 +47,7 @@ def draw_line(solution: Solution, line: Line, axes: Axes, settings: PlotSettings
         axes.axvspan(edges[start], edges[end], color=line.choice[start] @ tints, lw=0, zorder=0)
     entries = _curves(solution, line, heights, errors, axes)
     entries += decision_entries(solution, np.flatnonzero(line.choice.any(axis=0)))
-    _scale(heights, errors, starts, axes)
+    _scale(heights, errors, starts, line.masses, axes)
     name = solution.rule.statistic or "y"
     axes.set(xlim=edges[[0, -1]], xlabel=literal(_AXES.get(name, name), 90))
     axes.set_ylabel("prior × " * is_weighted + ("probability" if line.masses else "density"))
@@ -85,11 +85,12 @@ def _curves(solution: Solution, line: Line, heights: Floats, errors: Floats, axe
     return entries * (len(entries) <= MOST_NAMED) + [(swatches, "errors")] * bool(swatches)
 
 
-def _scale(heights: Floats, errors: Floats, starts: Ints, axes: Axes) -> None:
+def _scale(heights: Floats, errors: Floats, starts: Ints, masses: bool, axes: Axes) -> None:
     """Logarithmic if a state, or what happens at the thresholds, would otherwise be lost."""
     finite = np.where(np.isfinite(heights), heights, 0.0)
     peaks = finite.max(axis=0)
-    top = min(peaks.max(), 4 * np.percentile(finite.max(axis=1), 99)) or 1.0
+    below_poles = np.inf if masses else 4 * np.percentile(finite.max(axis=1), 99)
+    top = min(peaks.max(), below_poles) or 1.0
     crossing = max(finite[starts[1:]].max(axis=1), default=top)
     is_faint = any(0 < height < top / _FAINT for height in (crossing, errors.max()))
     if is_faint or spans_decades(peaks) or ((peaks > 0) & (peaks < top / _FAINT_STATE)).any():

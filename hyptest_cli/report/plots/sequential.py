@@ -15,6 +15,7 @@ from hyptest_cli.numerics.types import Floats
 from hyptest_cli.report.plots.layout import Entries, whole_ticks
 from hyptest_cli.report.plots.style import INK, colour, dashes, literal
 from hyptest_cli.report.text import figure as number
+from hyptest_cli.report.usual_names import typeset
 from hyptest_cli.spec.plot import PlotSettings
 
 _MOST_STATES, _RUNS = 4, 6
@@ -81,7 +82,7 @@ def _frame(solution: SequentialSolution, axes: Axes, figure: Figure) -> Entries:
     for bound, name in bounds:
         axes.axhline(bound, color=INK, lw=_thin())
         where = axes.get_yaxis_transform()
-        axes.text(1.01, bound, f"{number(bound)}:\n{name}", transform=where, va="center")
+        axes.text(1.01, bound, f"{typeset(number(bound))}:\n{name}", transform=where, va="center")
     figure.suptitle(literal(solution.problem.name))
     axes.set_ylabel("CUSUM of log likelihood ratios" if rule.is_cusum else "log likelihood ratio")
     axes.set_xlim(left=0)
