@@ -193,8 +193,7 @@ def test_a_bad_search_is_refused_and_keeps_the_rows_before_it(run, flags, words,
 def test_a_plot_has_a_line_for_each_spec(run, line, monkeypatch):
     drawn = []
     monkeypatch.setattr(
-        "hyptest_cli.report.plots.files.draw_charts",
-        lambda title, charts, *_: drawn.extend(charts),
+        "hyptest_cli.report.plots.files._save", lambda draw, *_: drawn.extend(draw.args[1])
     )
     done = run(line + " --plot f.svg --format table")
     assert done.status == 0, done.err

@@ -200,7 +200,9 @@ def _of_statistic(solution: Solution, model: StatisticModel, limits: Limits) -> 
     low, high = widened(min(ends), max(ends), _marks(solution), limits)
     first, last = max(low, line.low), min(high, line.high)
     may_be_smooth = not line.has_atoms and first < last
-    if may_be_smooth and (smooth := _from_tails(solution, lambda t: line.tails([t])[:, 0], first, last)):
+    if may_be_smooth and (
+        smooth := _from_tails(solution, lambda t: line.tails([t])[:, 0], first, last)
+    ):
         return smooth
     atoms = line.atoms[(line.atoms >= low) & (line.atoms <= high)]
     if model.discrete and 1 < len(atoms) <= _MAX_BINS:

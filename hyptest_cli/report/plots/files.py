@@ -99,7 +99,5 @@ def save_history(
     _save(partial(draw_history, solution, history), path, settings)
 
 
-def save_charts(
-    title: str, charts: Sequence[Chart], path: str, settings: PlotSettings | None = None
-) -> None:
+def save_charts(title: str, charts: Sequence[Chart], path: str, settings: PlotSettings) -> None:
     _save(partial(draw_charts, title, charts), path, settings)
