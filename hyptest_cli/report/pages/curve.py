@@ -13,7 +13,8 @@ _SHOWN_POINTS = 11  # of a curve that has too many for a table
 # Tuned: an ROC of more points than this is also drawn on log axes. Those reach down to a millionth,
 # or two decades below any marked point, and lead if the chosen rule's false alarm is small.
 _FEW_CORNERS, _LOG_FLOOR, _BELOW_MARKS, _SMALL_FALSE_ALARM = 30, 1e-6, 1e-2, 1e-2
-_CHANCE = np.append(0, np.geomspace(1e-12, 1, 121))  # a line that is also smooth on a log axis
+_SMALL_EER = 1e-3  # Tuned
+_CHANCE = np.append([0, 1e-300], np.geomspace(1e-6, 1, 91))  # also smooth on a log axis
 
 
 def title_of(curve: Curve) -> str:
@@ -40,7 +41,7 @@ def page(curve: RocCurve | RiskCurve) -> Page:
         [
             ("Summary", [facts(summary)]),
             ("Points", points(curve)),
-            ("Plot", [Drawing(leading(charts_of(curve)))]),
+            ("Plot", [Drawing(_sketch(curve))]),
             ("Notes", list(curve.solution.problem.notes)),
         ],
     )
@@ -61,6 +62,12 @@ def points(curve: Curve) -> list[Part]:
     table = Table(header, [[cell(name, int(k)) for name in header] for k in shown], word_columns=0)
     remark = f"These are {_SHOWN_POINTS} of {curve.size:,} points. --format csv gives them all."
     return [table] if is_whole else [table, remark]
+
+
+def _sketch(curve: Curve) -> Chart:
+    """For the terminal. With a small equal error rate, detection would be a flat line at 1."""
+    is_flat = isinstance(curve, RocCurve) and 0 < curve.eer < _SMALL_EER
+    return charts_of(curve)[-1] if is_flat else leading(charts_of(curve))
 
 
 def charts_of(curve: Curve) -> list[Chart]:
