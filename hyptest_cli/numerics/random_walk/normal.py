@@ -25,8 +25,10 @@ from hyptest_cli.numerics.types import Floats
 # Derived: a step falls this many standard deviations from its mean with a probability of 2e-23.
 # On the way to a rare exit the mean is mirrored, so a block is this much longer than its size.
 _REACH = 10.0
-# Tuned: at each level, the nodes in a panel of that length. The first gives about 1e-13 a step.
-ORDERS = (26, 36, 64, 128, 256)
+# Tuned: a panel is at most so many standard deviations long. With the nodes that follow, so many
+# and so many more for each standard deviation, a step's probability errs by about 1e-13.
+_LONGEST_PANEL, _LEAST_NODES, _NODES_PER_SD = 20.0, 9.0, 1.8
+REFINEMENTS = (1.0, 1.3, 2.0, 4.0, 8.0)  # multiples of those nodes, in the order tried
 # Tuned: multiplications, a few seconds' worth; and the cost of a call to numpy in those units.
 _MOST_WORK, _CALL = 1e10, 1e5
 
@@ -34,7 +36,7 @@ _MOST_WORK, _CALL = 1e10, 1e5
 class _Nodes:
     """Positions are in standard deviations, as (blocks, nodes in a block)."""
 
-    def __init__(self, step: NormalStep, barriers: Barriers, order: int) -> None:
+    def __init__(self, step: NormalStep, barriers: Barriers, refinement: float) -> None:
         self.mean = step.mean / step.sd
         self.low, self.high, self.cut = (
             x / step.sd for x in (barriers.low, barriers.high, barriers.cut)
@@ -42,7 +44,8 @@ class _Nodes:
         width = self.high - self.low
         blocks = max(int(width / (_REACH + abs(self.mean))), 1)
         length = width / blocks
-        panels = math.ceil(length / _REACH)
+        panels = math.ceil(length / _LONGEST_PANEL)
+        order = math.ceil(refinement * (_LEAST_NODES + _NODES_PER_SD * length / panels))
         size = panels * order
         if blocks * (size**3 + _CALL) > _MOST_WORK:
             raise too_long()
@@ -64,8 +67,8 @@ class _Nodes:
         return np.exp(log_sf_of_many(z))
 
 
-def normal_exits(step: NormalStep, barriers: Barriers, order: int) -> Exits:
-    nodes = _Nodes(step, barriers, order)
+def normal_exits(step: NormalStep, barriers: Barriers, refinement: float) -> Exits:
+    nodes = _Nodes(step, barriers, refinement)
     if barriers.most_steps:
         return total_of(_steps(nodes, barriers.most_steps), _MOST_WORK / nodes.work_per_step)
     first = nodes.leaving(np.zeros(1), nodes.low, nodes.high)[0]

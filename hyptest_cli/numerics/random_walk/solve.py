@@ -15,7 +15,7 @@ import numpy as np
 from hyptest_cli.errors import ComputationError
 from hyptest_cli.numerics.random_walk.counts import Chain, Lattice
 from hyptest_cli.numerics.random_walk.grid import Grid
-from hyptest_cli.numerics.random_walk.normal import ORDERS, normal_exits
+from hyptest_cli.numerics.random_walk.normal import REFINEMENTS, normal_exits
 from hyptest_cli.numerics.random_walk.step import NormalStep, Step
 from hyptest_cli.numerics.random_walk.walk import LEAST_PROBABILITY, Barriers, Exits, too_long
 
@@ -39,6 +39,8 @@ _REMOTE, _REMOTE_AGREEMENT = 1e-20, 0.01
 _LEAST_CELLS, _CELLS_PER_STEP, _MOST_CELLS = 96, 1.5, 40_000
 # Tuned: the share at which an atom joins the coarsest grid, and its factor for each finer one.
 _LIGHT, _LIGHTER = 1e-3, 0.2
+# Tuned: the atoms that a grid is fitted to, for which it may have one in so many more cells.
+_FITTED_ATOMS, _CHOICES = 8, 3
 
 
 class Walk:
@@ -60,28 +62,43 @@ class Walk:
         """With `rough`, as within a search, quadrature is not repeated to check it."""
         step, method = self.step, self.method(barriers)
         if isinstance(step, NormalStep):
-            answers = (normal_exits(step, barriers, order) for order in ORDERS)
+            answers = (normal_exits(step, barriers, each) for each in REFINEMENTS)
             return next(answers) if rough else _settled(answers, method)
         if self.lattice and method is CHAIN:
             return Chain(self.lattice, barriers).exits()
         return _settled(_extrapolated(_on_grids(step, barriers)), method)
 
 
-def _on_grids(step: Step, barriers: Barriers) -> Iterator[Exits]:
+def _on_grids(step: Step, barriers: Barriers) -> Iterator[tuple[int, Exits]]:
     # A power of 2, so that the cells do not change with every small move of a bound.
     wanted = max(_CELLS_PER_STEP * barriers.width / step.spread(barriers.width), _LEAST_CELLS)
-    cells, light = 1 << math.ceil(math.log2(wanted)), _LIGHT
-    if 4 * cells > _MOST_CELLS:
+    least, light = 1 << math.ceil(math.log2(wanted)), _LIGHT
+    if 4 * least > _MOST_CELLS:
         raise too_long()
-    while cells <= _MOST_CELLS:
-        yield Grid(step, barriers, cells, light).exits()
-        cells, light = 2 * cells, light * _LIGHTER
+    while least <= _MOST_CELLS:
+        cells = _fitting_atoms(step, barriers.width, least)
+        yield cells, Grid(step, barriers, cells, light).exits()
+        least, light = 2 * least, light * _LIGHTER
 
 
-def _extrapolated(answers: Iterable[Exits]) -> Iterator[Exits]:
-    """Halving the spacing leaves a quarter of the error."""
-    for coarse, fine in pairwise(map(np.array, answers)):
-        yield Exits(*(fine + (fine - coarse) / 3).tolist())
+def _fitting_atoms(step: Step, width: float, least: int) -> int:
+    """A number of cells, a little over the least, at which the atoms nearly fall on nodes.
+
+    Atoms of opposite signs carry the edge of the walk's density from a bound and back to it. Each
+    blurs that edge by its distance from a node, and the error is of the first order in that blur.
+    """
+    values, masses = step.atoms.where(np.abs(step.atoms.values) < width)
+    heaviest = np.argsort(-masses)[:_FITTED_ATOMS]
+    choices = np.arange(least, least + least // _CHOICES)
+    places = np.outer(choices / width, values[heaviest])
+    return int(choices[(np.abs(places - places.round()) @ masses[heaviest]).argmin()])
+
+
+def _extrapolated(answers: Iterable[tuple[int, Exits]]) -> Iterator[Exits]:
+    """The error falls as the square of the number of cells."""
+    for (few, coarse), (many, fine) in pairwise(answers):
+        change = np.subtract(fine, coarse)
+        yield Exits(*(fine + change / ((many / few) ** 2 - 1)).tolist())
 
 
 def _settled(answers: Iterable[Exits], method: Method) -> Exits:

@@ -5,9 +5,10 @@ called diffuse, and is given as points that lie closer together than the grid th
 A continuous term's points are its quadrature nodes. Several terms are convolved on a finer grid.
 """
 
+from hyptest_cli.numerics.types import Floats
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,14 @@ _MOST_ATOMS = 1024
 SAME_SUM = 1e-12
 # Tuned: the finer grid has at least this many nodes to each of the walk's; time against aliasing.
 _FINER = 3
+# Tuned: that grid is never finer than the walk's would be, were its bounds so many steps apart.
+_RESOLVED = 3.0
 # Derived: a likelihood ratio that is e^60 against its own state has a probability under 1e-26. So
 # a term this far past the bounds, and past the other terms' medians, is not brought back by them.
 _IRREVERSIBLE = 60.0
-# Tuned: the multiplications in one convolution, a few seconds' worth.
-_MOST_PRODUCTS = 3e10
+# Tuned: the multiplications in one convolution, a few seconds' worth, and the nodes of one term.
+_MOST_PRODUCTS, _MOST_NODES = 3e10, 3e6
+_MOST_PANELS = 3e5  # Tuned: up to four times so many take a few hundred megabytes
 
 
 class NormalStep(NamedTuple):
@@ -42,6 +46,10 @@ class Summand(NamedTuple):
 
     def nodes(self, spacing: float = math.inf, reach: float = 0.0) -> Points:
         """The continuous part, in panels no wider than `spacing` wherever it is within reach."""
+        least, greatest = (end.clip(-reach, reach) for end in self.continuous.panel_ranges())
+        matters = self.continuous.log_density.max(axis=1) > math.log(NEGLIGIBLE)
+        if (greatest - least) @ matters > _MOST_PANELS * spacing:
+            raise too_long()
         values, log_masses = self.continuous.narrowed(spacing, reach, math.log(NEGLIGIBLE)).nodes()
         return Points(values, np.exp(log_masses))
 
@@ -59,7 +67,7 @@ class Summand(NamedTuple):
 class Step:
     def __init__(self, summands: Sequence[Summand]) -> None:
         self.summands = summands
-        self._diffuse: dict[tuple[int, int], Points] = {}
+        self._kept = cache(self._points_for)
         # For each summand: the listed atoms of the sum before it, its own, and what is not listed.
         self._stages: list[tuple[Points, Points, Points, Points]] = []
         self.atoms = Points(np.zeros(1), np.ones(1))
@@ -90,15 +98,18 @@ class Step:
 
     def diffuse(self, spacing: float, reach: float) -> Points:
         """All but `atoms`, for a grid of this spacing that extends to ±`reach`."""
-        key = math.floor(math.log2(spacing)), math.ceil(math.log2(reach))
-        if key not in self._diffuse:
-            self._diffuse[key] = self._convolved(2.0 ** key[0], 2.0 ** key[1])
-        return self._diffuse[key]
+        if len(self.summands) == 1:
+            return self._kept(_power_of_two(spacing), 2 * _power_of_two(reach))
+        # Bounds that are close together, beside a step, need no finer a convolution.
+        coarser = max(_RESOLVED * self.spread(_IRREVERSIBLE) / reach, 1.0)
+        coarse = _power_of_two(spacing * coarser)
+        points = self._kept(coarse, 2 * _power_of_two(reach + _IRREVERSIBLE))
+        return _spread_out(points, coarse / _FINER, spacing / _FINER, reach) if coarse > spacing else points
 
-    def _convolved(self, spacing: float, reach: float) -> Points:
+    def _points_for(self, spacing: float, reach: float) -> Points:
         if len(self.summands) == 1:
             return Points.joined(self.summands[0].nodes(spacing, reach), self._stages[0][2])
-        reach += _IRREVERSIBLE + sum(abs(summand.median()) for summand in self.summands)
+        reach += sum(abs(summand.median()) for summand in self.summands)
         total = NO_POINTS
         for summand, (before, own, unlisted, dropped) in zip(self.summands, self._stages):
             diffuse = Points.joined(summand.nodes(spacing, reach), unlisted)
@@ -108,6 +119,23 @@ class Step:
                 _sum(total, Points.joined(own, diffuse), spacing / _FINER, reach),
             )
         return total
+
+
+def _power_of_two(x: float) -> float:
+    """The greatest that is at most x, so that nearly equal grids share their points."""
+    return 2.0 ** math.floor(math.log2(x))
+
+
+def _spread_out(points: Points, width: float, spacing: float, reach: float) -> Points:
+    """Within reach, each node of a coarse grid is spread evenly over its cell of this width."""
+    is_near = np.abs(points.values) < reach + 2 * width
+    nodes = 2 * (half := math.ceil(reach / width) + 4) + 1
+    masses = points.where(is_near).on_grid(-half * width, width, nodes)
+    fine = np.arange(-reach, reach + spacing, spacing)
+    below = np.interp(fine, (np.arange(nodes) - half + 0.5) * width, masses.cumsum())
+    values = np.r_[-np.inf, fine[:-1] + spacing / 2, np.inf]
+    near = Points(values, np.diff(below, prepend=0.0, append=masses.sum()))
+    return Points.joined(near, points.where(~is_near))
 
 
 def _heaviest(atoms: Points) -> tuple[Points, Points]:
@@ -133,7 +161,7 @@ def _sum(one: Points, other: Points, spacing: float, reach: float) -> Points:
     return Points(np.r_[-np.inf, values, np.inf], np.r_[below, masses, above])
 
 
-def _gridded(points: Points, spacing: float, reach: float) -> tuple[int, np.ndarray, float, float]:
+def _gridded(points: Points, spacing: float, reach: float) -> tuple[int, Floats, float, float]:
     """The first node's number and the masses from there on; then those below and above reach."""
     near = points.where((np.abs(points.values) <= reach) & (np.abs(points.masses) > NEGLIGIBLE))
     far = [points.masses[side * points.values > reach].sum() for side in (-1, 1)]
@@ -141,6 +169,6 @@ def _gridded(points: Points, spacing: float, reach: float) -> tuple[int, np.ndar
         return 0, np.zeros(1), far[0], far[1]
     first = math.floor(near.values.min() / spacing) - 2
     nodes = math.floor(near.values.max() / spacing) + 4 - first
-    if nodes**2 > _MOST_PRODUCTS**1.5:
+    if nodes > _MOST_NODES:
         raise too_long()
     return first, near.on_grid(first * spacing, spacing, nodes), far[0], far[1]
