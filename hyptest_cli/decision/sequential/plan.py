@@ -1,5 +1,6 @@
 """What is asked of a sequential test, and the rule by which it stops."""
 
+from hyptest_cli.numerics.random_walk.walk import Barriers
 import math
 from typing import Literal, NamedTuple
 
@@ -40,6 +41,11 @@ class StoppingRule(NamedTuple):
     def reach(self) -> tuple[float, float]:
         """A sum at or beyond one of these has reached its bound, but for rounding."""
         return self.low * (1 - TIE), self.high * (1 - TIE)
+
+    @property
+    def barriers(self) -> Barriers:
+        """For a CUSUM, those of one excursion of its sum from 0."""
+        return Barriers(*self.reach, self.max_samples, TIE)
 
 
 def wald_bounds(alpha: float, beta: float) -> tuple[float, float]:

@@ -29,7 +29,9 @@ _PARTS = 32
 # Tuned: the work allowed to one walk, a few seconds' worth: in multiplications, of which a call to
 # numpy costs so many; and in atoms sorted, of which a step costs at least so many.
 _MOST_WORK, _CALL = 5e10, 1e5
-_MOST_ATOMS, _ATOMS_PER_STEP = 1e8, 1000
+_MOST_ATOMS, _ATOMS_PER_STEP = 3e7, 1000
+
+_EXITS = np.array([-np.inf, np.inf])
 
 
 class Grid:
@@ -54,10 +56,9 @@ class Grid:
             return total_of(
                 self._steps(kernel), _MOST_WORK / (self.cells * len(kernel.masses) + _CALL)
             )
-        joining, duration = np.zeros(self.nodes), 1.0
-        for joined, in_atoms in self._atom_steps():
-            joining += joined
-            duration += in_atoms
+        taken = list(self._atom_steps())
+        joining = self._joining(*(Points.joined(*column) for column in zip(*taken)))
+        duration = sum(before.masses.sum() for before, _ in taken)
         cells, middle = self.cells, self.nodes
         equations = -self.moves
         equations[middle] += 1
@@ -78,46 +79,49 @@ class Grid:
     def _steps(self, kernel: Kernel) -> Iterator[tuple[float, float, float]]:
         """The distribution is carried forward, a step at a time, up to the last."""
         atom_steps, masses = self._atom_steps(), np.zeros(self.nodes)
+        taken = next(atom_steps, None)
         for n in count(1):
-            joined, in_atoms = next(atom_steps, (0.0, 0.0))
-            masses = kernel.moved(masses[_MARGIN:-_MARGIN], _MARGIN, self.nodes) + joined
+            masses = kernel.moved(masses[_MARGIN:-_MARGIN], _MARGIN, self.nodes)
+            if taken:
+                masses += self._joining(*taken)
+            taken = next(atom_steps, None)
             if n == self.barriers.most_steps:
                 cut = Points(np.array([self.barriers.cut]), np.ones(1))
                 # The tail beyond the cut is interpolated between those beyond the cells' edges.
                 edges = cut.on_grid(self.origin - self.spacing / 2, self.spacing, self.nodes + 1)
                 yield masses @ edges[::-1].cumsum()[-2::-1], masses @ edges.cumsum()[:-1], 0.0
-            remaining = masses[_MARGIN:-_MARGIN].sum() + in_atoms
+            remaining = masses[_MARGIN:-_MARGIN].sum() + (taken[0].masses.sum() if taken else 0.0)
             yield masses[:_MARGIN].sum(), masses[-_MARGIN:].sum(), remaining
 
-    def _atom_steps(self) -> Iterator[tuple[Floats, float]]:
-        """For each step, the masses that join the grid or leave, and the mass still in atoms."""
+    def _atom_steps(self) -> Iterator[tuple[Points, Points]]:
+        """For each step, the atoms that take it, and those that then stop being followed.
+
+        Of the latter, what leaves the interval is at an infinite value.
+        """
         low, high, most_steps, cut = self.barriers
         atoms, visited, work = Points(np.zeros(1), np.ones(1)), np.zeros(_PARTS + 1), 0
         for n in count(1):
-            joined = np.zeros(self.nodes)
-            if self.diffuse:
-                joined += self._after_diffuse_step(atoms, self.diffuse)
             work += len(atoms.values) * len(self.step.atoms.values) + _ATOMS_PER_STEP
             if work > _MOST_ATOMS:
                 raise too_long()
-            atoms = atoms.plus(self.step.atoms)
+            after = atoms.plus(self.step.atoms)
             is_last = n == most_steps
-            is_low = atoms.values <= (cut if is_last else low)
-            is_high = ~is_low if is_last else atoms.values >= high
-            joined[0] += atoms.masses[is_low].sum()
-            joined[-1] += atoms.masses[is_high].sum()
-            atoms = atoms.where(~(is_low | is_high)).merged(SAME_SUM)
-            parts = ((atoms.values - low) * (_PARTS / (high - low))).astype(np.intp)
-            visited += np.bincount(parts, atoms.masses, _PARTS + 1)
-            is_light = atoms.masses <= self.light * visited[parts]
-            if is_light.any():
-                joined += atoms.where(is_light).on_grid(self.origin, self.spacing, self.nodes)
-                atoms = atoms.where(~is_light)
-            yield joined, atoms.masses.sum()
-            if not len(atoms.values):
+            is_low = after.values <= (cut if is_last else low)
+            is_high = ~is_low if is_last else after.values >= high
+            left = np.array([after.masses @ is_low, after.masses @ is_high])
+            after = after.where(~(is_low | is_high)).merged(SAME_SUM)
+            parts = ((after.values - low) * (_PARTS / (high - low))).astype(np.intp)
+            visited += np.bincount(parts, after.masses, _PARTS + 1)
+            is_light = after.masses <= self.light * visited[parts]
+            yield atoms, Points.joined(Points(_EXITS, left), after.where(is_light))
+            if not len((atoms := after.where(~is_light)).values):
                 return
 
-    def _after_diffuse_step(self, atoms: Points, diffuse: Kernel) -> Floats:
-        masses = atoms.on_grid(self.origin, self.spacing, self.nodes)
-        first, last = np.flatnonzero(masses)[[0, -1]].tolist()
-        return diffuse.moved(masses[first : last + 1], first, self.nodes)
+    def _joining(self, stepping: Points, dropped: Points) -> Floats:
+        """The masses that reach the grid from atoms: by a diffuse step, or by being dropped."""
+        joining = dropped.on_grid(self.origin, self.spacing, self.nodes)
+        if self.diffuse:
+            masses = stepping.on_grid(self.origin, self.spacing, self.nodes)
+            first, last = np.flatnonzero(masses)[[0, -1]].tolist()
+            joining += self.diffuse.moved(masses[first : last + 1], first, self.nodes)
+        return joining

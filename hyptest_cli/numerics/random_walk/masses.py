@@ -37,8 +37,9 @@ class Points(NamedTuple):
     def merged(self, tolerance: float) -> Points:
         """In order, with each run of neighbours within the tolerance made one point."""
         values, masses = self.where(self.values.argsort(kind="stable"))
-        starts = np.flatnonzero(np.diff(values, prepend=np.nan) <= tolerance)
-        starts = np.delete(np.arange(len(values)), starts)
+        is_first = np.ones(len(values), bool)
+        is_first[1:] = values[1:] > values[:-1] + tolerance
+        starts = is_first.nonzero()[0]
         return Points(values[starts], np.add.reduceat(masses, starts))
 
     def on_grid(self, origin: float, spacing: float, nodes: int) -> Floats:

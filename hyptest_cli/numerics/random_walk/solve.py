@@ -48,6 +48,16 @@ class Walk:
         self.step = step
 
     @cached_property
+    def size(self) -> float:
+        """Of a step, up to about 1."""
+        step = self.step
+        return min(math.hypot(*step), 1.0) if isinstance(step, NormalStep) else step.spread(1.0)
+
+    @property
+    def is_discrete(self) -> bool:
+        return not isinstance(self.step, NormalStep) and self.step.all_atoms is not None
+
+    @cached_property
     def lattice(self) -> Lattice | None:
         if isinstance(self.step, NormalStep) or self.step.all_atoms is None:
             return None

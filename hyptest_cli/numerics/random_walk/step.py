@@ -5,7 +5,6 @@ called diffuse, and is given as points that lie closer together than the grid th
 A continuous term's points are its quadrature nodes. Several terms are convolved on a finer grid.
 """
 
-from hyptest_cli.numerics.types import Floats
 import math
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -16,6 +15,7 @@ import numpy as np
 from hyptest_cli.numerics.convolution.term import Term
 from hyptest_cli.numerics.random_walk.masses import NEGLIGIBLE, NO_POINTS, Points
 from hyptest_cli.numerics.random_walk.walk import too_long
+from hyptest_cli.numerics.types import Floats
 
 # Tuned: the atoms that are listed; the pairs of two such lists take a tenth of a second to sort.
 _MOST_ATOMS = 1024
@@ -57,12 +57,6 @@ class Summand(NamedTuple):
     def points(self) -> Points:
         return Points.joined(self.atoms, self.nodes())
 
-    def median(self) -> float:
-        """Of the finite values."""
-        points = self.points
-        values, masses = points.where(np.isfinite(points.values)).merged(0.0)
-        return values[masses.cumsum().searchsorted(masses.sum() / 2)] if len(values) else 0.0
-
 
 class Step:
     def __init__(self, summands: Sequence[Summand]) -> None:
@@ -103,20 +97,35 @@ class Step:
         # Bounds that are close together, beside a step, need no finer a convolution.
         coarser = max(_RESOLVED * self.spread(_IRREVERSIBLE) / reach, 1.0)
         coarse = _power_of_two(spacing * coarser)
-        points = self._kept(coarse, 2 * _power_of_two(reach + _IRREVERSIBLE))
-        return _spread_out(points, coarse / _FINER, spacing / _FINER, reach) if coarse > spacing else points
+        points = self._kept(coarse, 2 * _power_of_two(max(reach, 1.0)))
+        return (
+            _spread_out(points, coarse / _FINER, spacing / _FINER, reach)
+            if coarse > spacing
+            else points
+        )
+
+    def _pull(self, side: int) -> float:
+        """How far the summands can move a sum towards this side, to bring it back within reach."""
+        extents = medians = 0.0
+        for points in self.points:
+            values, masses = points.where(np.isfinite(points.values)).merged(0.0)
+            if len(values):
+                extents += (side * values[masses > math.exp(-_IRREVERSIBLE)]).max(initial=0.0)
+                medians += abs(values[masses.cumsum().searchsorted(masses.sum() / 2)])
+        return min(extents, _IRREVERSIBLE + medians)
 
     def _points_for(self, spacing: float, reach: float) -> Points:
         if len(self.summands) == 1:
             return Points.joined(self.summands[0].nodes(spacing, reach), self._stages[0][2])
-        reach += sum(abs(summand.median()) for summand in self.summands)
+        limits = -reach - self._pull(1), reach + self._pull(-1)
+        reach = max(-limits[0], limits[1])
         total = NO_POINTS
         for summand, (before, own, unlisted, dropped) in zip(self.summands, self._stages):
             diffuse = Points.joined(summand.nodes(spacing, reach), unlisted)
             total = Points.joined(
                 dropped,
-                _sum(before, diffuse, spacing / _FINER, reach),
-                _sum(total, Points.joined(own, diffuse), spacing / _FINER, reach),
+                _sum(before, diffuse, spacing / _FINER, limits),
+                _sum(total, Points.joined(own, diffuse), spacing / _FINER, limits),
             )
         return total
 
@@ -145,12 +154,12 @@ def _heaviest(atoms: Points) -> tuple[Points, Points]:
     return atoms.where(is_listed), atoms.where(~is_listed)
 
 
-def _sum(one: Points, other: Points, spacing: float, reach: float) -> Points:
-    """The distribution of their sum, on a grid. A value out of reach is as good as infinite."""
+def _sum(one: Points, other: Points, spacing: float, limits: tuple[float, float]) -> Points:
+    """The distribution of their sum, on a grid. A value past the limits is as good as infinite."""
     if not (len(one.values) and len(other.values)):
         return NO_POINTS
     (first, a, a_below, a_above), (second, b, b_below, b_above) = (
-        _gridded(points, spacing, reach) for points in (one, other)
+        _gridded(points, spacing, *limits) for points in (one, other)
     )
     if len(a) * len(b) > _MOST_PRODUCTS:
         raise too_long()
@@ -161,10 +170,13 @@ def _sum(one: Points, other: Points, spacing: float, reach: float) -> Points:
     return Points(np.r_[-np.inf, values, np.inf], np.r_[below, masses, above])
 
 
-def _gridded(points: Points, spacing: float, reach: float) -> tuple[int, Floats, float, float]:
-    """The first node's number and the masses from there on; then those below and above reach."""
-    near = points.where((np.abs(points.values) <= reach) & (np.abs(points.masses) > NEGLIGIBLE))
-    far = [points.masses[side * points.values > reach].sum() for side in (-1, 1)]
+def _gridded(
+    points: Points, spacing: float, low: float, high: float
+) -> tuple[int, Floats, float, float]:
+    """The first node's number and the masses from there on; then those below and above."""
+    is_below, is_above = points.values < low, points.values > high
+    near = points.where(~is_below & ~is_above & (np.abs(points.masses) > NEGLIGIBLE))
+    far = points.masses[is_below].sum(), points.masses[is_above].sum()
     if not len(near.values):
         return 0, np.zeros(1), far[0], far[1]
     first = math.floor(near.values.min() / spacing) - 2

@@ -1,5 +1,6 @@
 """The question that is put about a walk, and its answer."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -31,6 +32,15 @@ class Exits(NamedTuple):
     p_low: float
     p_high: float
     expected_samples: float
+
+    @property
+    def run_length(self) -> float:
+        """The mean steps to the first exit by the top, if the walk restarts at 0 after any other.
+
+        That is a CUSUM's run. It takes a geometric number of walks, so its mean is this ratio (Page
+        1954), of which both parts keep their digits however long the run.
+        """
+        return self.expected_samples / self.p_high if self.p_high else math.inf
 
 
 def is_finished(p_low: float, p_high: float, remaining: float) -> bool:
