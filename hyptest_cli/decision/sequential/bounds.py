@@ -24,7 +24,7 @@ from hyptest_cli.numerics.types import Floats
 _INNERMOST = 1e-6
 # Tuned: a rate counts as attained within this share of the method's accuracy.
 _ATTAINED = 0.1
-# Tuned: a round need remove only all but this share of a log rate's excess. The next takes the rest.
+# Tuned: a round need remove all but this share of a log rate's excess. The next takes the rest.
 _LEFT_FOR_LATER = 0.05
 # Derived: Wald's bounds always keep a rate that is not cut off. This much further out, a bound is
 # reached e^20 times less often than that, so it is the cut-off that makes the errors.

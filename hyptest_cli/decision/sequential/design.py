@@ -4,22 +4,20 @@ Each state's figures are those of a random walk (`numerics/random_walk`) whose s
 likelihood ratio of one observation in that state.
 """
 
-from hyptest_cli.decision.sequential.bounds import bounds_for, innermost, threshold_for
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
 
+from hyptest_cli.decision.sequential.bounds import bounds_for, innermost, threshold_for
 from hyptest_cli.decision.sequential.fixed import fixed_samples
 from hyptest_cli.decision.sequential.increments import increment
 from hyptest_cli.decision.sequential.plan import TIE, SequentialPlan, StoppingRule, wald_bounds
 from hyptest_cli.distributions.base import Distribution
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.random_walk.solve import Method, Walk
-from hyptest_cli.numerics.random_walk.step import NormalStep
-from hyptest_cli.numerics.random_walk.walk import Barriers, Exits
-from hyptest_cli.numerics.search.widening import growing_steps, widen_bracket
+from hyptest_cli.numerics.random_walk.walk import Exits
 
 
 class Design:

@@ -1,8 +1,9 @@
 """What is asked of a sequential test, and the rule by which it stops."""
 
-from hyptest_cli.numerics.random_walk.walk import Barriers
 import math
 from typing import Literal, NamedTuple
+
+from hyptest_cli.numerics.random_walk.walk import Barriers
 
 # Derived: a sum of up to about 1e5 rounded terms that lands on a bound is this close to it.
 TIE = 1e-11

@@ -8,7 +8,7 @@ import numpy as np
 from hyptest_cli.decision.problem import Problem
 from hyptest_cli.decision.result.lazy import lazy_field
 from hyptest_cli.decision.result.performance import ByCell
-from hyptest_cli.decision.sequential.design import Design, design_test
+from hyptest_cli.decision.sequential.design import Design
 from hyptest_cli.decision.sequential.plan import SequentialPlan, StoppingRule
 from hyptest_cli.distributions.base import Distribution
 from hyptest_cli.errors import under
@@ -119,5 +119,5 @@ class SequentialSolution(Result):
 def solve_sequential(problem: Problem, plan: SequentialPlan) -> SequentialSolution:
     assert problem.observation_model
     with under("sequential"):
-        design = design_test(plan, problem.observation_model.distributions)
+        design = Design(plan, problem.observation_model.distributions)
         return SequentialSolution(problem, plan, design, design.rule)

@@ -29,6 +29,8 @@ _REACH = 10.0
 # and so many more for each standard deviation, a step's probability errs by about 1e-13.
 _LONGEST_PANEL, _LEAST_NODES, _NODES_PER_SD = 20.0, 9.0, 1.8
 REFINEMENTS = (1.0, 1.3, 2.0, 4.0, 8.0)  # multiples of those nodes, in the order tried
+# Tuned: so many blocks, or nodes in one, take a tenth of a second; a search takes ten such.
+_MOST_BLOCKS, _MOST_NODES = 2000, 1200
 # Tuned: multiplications, a few seconds' worth; and the cost of a call to numpy in those units.
 _MOST_WORK, _CALL = 1e10, 1e5
 
@@ -47,7 +49,7 @@ class _Nodes:
         panels = math.ceil(length / _LONGEST_PANEL)
         order = math.ceil(refinement * (_LEAST_NODES + _NODES_PER_SD * length / panels))
         size = panels * order
-        if blocks * (size**3 + _CALL) > _MOST_WORK:
+        if blocks > _MOST_BLOCKS or size > _MOST_NODES:
             raise too_long()
         self.work_per_step = 3 * blocks * size**2 + _CALL
         unit, weights = gauss_legendre(order)
