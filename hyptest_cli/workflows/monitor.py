@@ -60,7 +60,7 @@ class Monitor:
         if len(alarms := np.flatnonzero(path.decisions == ALTERNATIVE)):
             self._has_rejected = True
             if self.stop:
-                path = Path(*(column[: alarms[0] + 1] for column in path))
+                path = Path(path.sums[: alarms[0] + 1], path.decisions[: alarms[0] + 1])
         self._has_decided |= bool((path.decisions != UNDECIDED).any())
         self._n += len(path.sums)
         if self.history:

@@ -109,7 +109,7 @@ class Chain:
 
     def _cut_off(self, masses: Floats, steps: int) -> tuple[float, float]:
         first_high = max((self.cut - self._phase(steps)) // _SPAN + 2, 1)
-        return masses[:first_high].sum(), masses[first_high:].sum()
+        return float(masses[:first_high].sum()), float(masses[first_high:].sum())
 
     def _steps(self, kernel: Kernel, masses: Floats) -> Iterator[tuple[float, float, float]]:
         for n in count(1):
@@ -130,7 +130,7 @@ class Chain:
             product = _product(arcs, _SPAN, self.turn, self._phase(1), steps)
             *masses, duration = (start @ product[:-1]).tolist()
             if self.most_steps:
-                return Exits(*map(float, self._cut_off(np.array(masses), steps)), duration)
+                return Exits(*self._cut_off(np.array(masses), steps), duration)
             if is_finished(masses[0], masses[-1], sum(masses[1:-1])):
                 return Exits(masses[0], masses[-1], duration)
             steps *= _DECAYS

@@ -106,7 +106,8 @@ def _risk(n: Notation) -> list[Part]:
     # Gains and costs may cancel in a risk, and its terms then need more digits.
     scales = np.where(n.costs.min(axis=0) < 0, risks / np.abs(n.costs).max(axis=0), np.inf)
     chances = {
-        rf"P({i} \mid x_{j})": number(q, scales[j]) for (i, j), q in np.ndenumerate(n.confusion)
+        rf"P({i} \mid x_{j})": number(q, float(scales[j]))
+        for (i, j), q in np.ndenumerate(n.confusion)
     }
     values = {**n.values(), **chances}
     values |= {f"R_{j}": number(x, total if risks.min() < 0 else x) for j, x in enumerate(risks)}

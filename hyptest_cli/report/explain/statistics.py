@@ -124,7 +124,7 @@ def _pairs(test: TestResult) -> list[Part]:
 def _estimates(test: ProportionTest) -> tuple[list[Part], dict[str, str]]:
     suffixes = ("_1", "_2") if test.inputs.two_samples else ("",)
     parts: list[Part] = []
-    values = {}
+    values: dict[str, str] = {}
     for x, (_, n, (successes, share)) in zip(suffixes, test.data()):
         scale = single(test.first - test.second)
         values |= {f"k{x}": str(successes), f"n{x}": str(int(n))}

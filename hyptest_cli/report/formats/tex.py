@@ -38,7 +38,7 @@ def escaped(text: str) -> str:
     Where pdflatex has no letter, it sets the code point. XeLaTeX and LuaLaTeX, which alone define
     `\\Umathchar`, get the letter itself.
     """
-    pieces = []
+    pieces: list[str] = []
     for is_known, run in groupby(unicodedata.normalize("NFC", text), lambda x: bool(_letter(x))):
         if is_known:
             pieces += map(_letter, run)
@@ -57,7 +57,7 @@ def _letter(letter: str) -> str:
         return _TEXT.get(letter, letter)
     if letter.isspace():
         return "~"
-    base, *marks = unicodedata.normalize("NFKD", letter)
+    base, *marks = list(unicodedata.normalize("NFKD", letter))
     kind = unicodedata.decomposition(letter).partition(" ")[0]
     if kind in _SCRIPTS and not marks and (base.isascii() or base in SYMBOLS):
         return f"${{}}{_SCRIPTS[kind]}{{{SYMBOLS.get(base, base)}}}$"

@@ -25,14 +25,14 @@ _MOST_ACROSS, _MOST_NUMBERED, _LEAST_TYPE = 6, 12, 4.5
 
 def _room(axes: Axes) -> Floats:
     """The figure's width and height, in points."""
-    return 72 * axes.figure.bbox.size / axes.figure.dpi
+    return 72 * np.array(axes.figure.bbox.size) / axes.figure.dpi
 
 
 def _ticks(axis: Any, names: Sequence[str], title: str) -> None:
     size, (width, height) = rcParams["legend.fontsize"], _room(axis.axes)
     is_across = axis.axis_name == "x"
     most = int(0.45 * (width if is_across else height) / size)
-    picks = np.arange(0, len(names), -(-len(names) // most))
+    picks = range(0, len(names), -(-len(names) // most))
     labels = [literal(names[k], int(0.85 * width / size)) for k in picks]
     crowded = is_across and max(map(len, labels)) * len(labels) * size > width
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
