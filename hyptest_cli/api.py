@@ -16,17 +16,17 @@ from hyptest_cli.spec.document import Document, from_python
 from hyptest_cli.spec.files import read_documents
 from hyptest_cli.spec.overrides import override_each
 from hyptest_cli.workflows.documents import DataFile
-from hyptest_cli.workflows.solve import compute_fields, solve_document
+from hyptest_cli.workflows.solve import solve_for_fields
 lazy from hyptest_cli.report.curves import write_curves
 lazy from hyptest_cli.report.rows import RowWriter
 lazy from hyptest_cli.report.sweep import SweepWriter
 lazy from hyptest_cli.workflows.curve import curves
-lazy from hyptest_cli.workflows.decide import decide as run_decide
+lazy from hyptest_cli.workflows.decide import decide_rows
 lazy from hyptest_cli.workflows.design_curve import find_each
-lazy from hyptest_cli.workflows.evaluate import evaluate as run_evaluate
-lazy from hyptest_cli.workflows.find import find as run_find
-lazy from hyptest_cli.workflows.fit import fit as run_fit
-lazy from hyptest_cli.workflows.sweep import sweep as run_sweep
+lazy from hyptest_cli.workflows.evaluate import evaluate_rule
+lazy from hyptest_cli.workflows.find import find_value
+lazy from hyptest_cli.workflows.fit import fit_spec
+lazy from hyptest_cli.workflows.sweep import sweep_specs
 
 type Spec = str | os.PathLike[str] | Mapping[str, Any]
 type Specs = Spec | Sequence[Spec]
@@ -56,11 +56,7 @@ def solve(spec: Specs, *, fields: Names = None, **overrides: Any) -> Rows:
     as `--get` does. Other keywords override the spec's keys; `parameters` overrides single ones.
     """
     destination, rows = _collecting(fields)
-    results = []
-    for document in _documents(spec, overrides):
-        results.append(solve_document(document))
-        with document.locating():
-            compute_fields(results[-1], destination.fields)
+    results = [solve_for_fields(each, destination.fields) for each in _documents(spec, overrides)]
     write_results(results, destination)
     return rows
 
@@ -74,7 +70,7 @@ def sweep(
     """
     destination, rows = _collecting(fields)
     writer = SweepWriter(destination, None)
-    run_sweep(_documents(spec, overrides), _axes(vary, "vary"), writer)
+    sweep_specs(_documents(spec, overrides), _axes(vary, "vary"), writer)
     writer.finish(plot=None)
     return rows
 
@@ -97,7 +93,7 @@ def find(
     documents = _documents(spec, overrides)
     sought, goal = _one(_axes(vary, "vary", ":"), "vary"), _one(_axes(target, "target"), "target")
     if len(documents) == 1 and not over:
-        write_results([run_find(documents[0], sought, goal)], destination)
+        write_results([find_value(documents[0], sought, goal)], destination)
     else:
         writer = SweepWriter(destination, goal)
         find_each(documents, sought, goal, _axes(over, "over") if over else [], writer)
@@ -143,7 +139,7 @@ def decide(
     document, file = _beside_data(spec, data, columns, overrides)
     with RowWriter(destination) as writer:
         tell = destination.format.write_note
-        run_decide(document, file, seed, lambda block: writer.write(*block), tell)
+        decide_rows(document, file, seed, lambda block: writer.write(*block), tell)
     return rows
 
 
@@ -162,7 +158,7 @@ def fit(
     keywords describe the data, as in `decide`.
     """
     _check_choice(model, _MODELS, "model")
-    text = run_fit(_file(data, columns, StatedDialect(**dialect)), str(label), model, smoothing)
+    text = fit_spec(_file(data, columns, StatedDialect(**dialect)), str(label), model, smoothing)
     spec = FittedSpec(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
     spec.text = f"{text}\n"
     return spec
@@ -185,7 +181,7 @@ def evaluate(
     destination, rows = _collecting(fields)
     document, file = _beside_data(spec, data, columns, overrides)
     tell = destination.format.write_note
-    write_results([run_evaluate(document, file, str(label), seed, tell)], destination)
+    write_results([evaluate_rule(document, file, str(label), seed, tell)], destination)
     return rows
 
 

@@ -7,7 +7,7 @@ from hyptest_cli.cli.spec_options import SpecFlags, Specs
 from hyptest_cli.report.text import tell
 lazy from hyptest_cli.report.curves import write_curves
 lazy from hyptest_cli.spec.plot import plot_settings
-lazy from hyptest_cli.workflows import curve as workflow
+lazy from hyptest_cli.workflows.curve import curves
 
 _KINDS = {
     "roc": "Detection against false alarm, with the AUC and the EER.",
@@ -26,7 +26,7 @@ def _add(kind: str, words: str) -> None:
     def command(specs: Specs, flags: SpecFlags, output: Output, plot: Plot = None) -> None:
         destination = output.destination_of_rows()
         documents = flags.read(*specs)
-        traced = workflow.curves(documents, kind, bool(plot), tell)
+        traced = curves(documents, kind, bool(plot), tell)
         write_curves(traced, destination, plot, plot_settings(*documents))
 
     curve.command(kind, help=words + _EXAMPLE.format(kind))(expand(command))

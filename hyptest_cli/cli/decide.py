@@ -12,7 +12,7 @@ from hyptest_cli.report.text import tell
 lazy from hyptest_cli.report.plots.files import save_history
 lazy from hyptest_cli.report.rows import RowWriter
 lazy from hyptest_cli.spec.plot import plot_settings
-lazy from hyptest_cli.workflows import decide as workflow
+lazy from hyptest_cli.workflows.decide import decide_rows
 lazy from hyptest_cli.workflows.documents import DataFile
 lazy from hyptest_cli.workflows.monitor import Monitor
 
@@ -45,7 +45,7 @@ def decide(
     with RowWriter(output.destination_of_rows()) as writer:
         document, file = read_beside_data(flags, spec, data), DataFile(data, flags.dialect, columns)
         if not (plot or exit_code):
-            workflow.decide(document, file, seed, lambda rows: writer.write(*rows), tell)
+            decide_rows(document, file, seed, lambda rows: writer.write(*rows), tell)
             return
         if not document.is_sequential:
             message = "this is for a sequential test, and the spec has no 'sequential'."

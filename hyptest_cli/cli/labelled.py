@@ -10,8 +10,8 @@ from hyptest_cli.cli.spec_options import Spec, SpecFlags
 from hyptest_cli.report.text import tell
 lazy from hyptest_cli.report.results import write_results
 lazy from hyptest_cli.workflows.documents import DataFile
-lazy from hyptest_cli.workflows.evaluate import evaluate as run_evaluate
-lazy from hyptest_cli.workflows.fit import fit as run_fit
+lazy from hyptest_cli.workflows.evaluate import evaluate_rule
+lazy from hyptest_cli.workflows.fit import fit_spec
 
 Label = Annotated[str, typer.Option(metavar="NAME", help="The column of each row's true state.")]
 
@@ -34,7 +34,7 @@ def fit(
     Example:
       printf 'y,kind\\n1,a\\n2,a\\n4,b\\n6,b\\n' | hyptest fit --label kind
     """
-    print(run_fit(DataFile(data, dialect, columns), label, model, smoothing))
+    print(fit_spec(DataFile(data, dialect, columns), label, model, smoothing))
 
 
 def evaluate(
@@ -55,4 +55,4 @@ def evaluate(
     """
     destination = output.destination()
     document, file = read_beside_data(flags, spec, data), DataFile(data, flags.dialect, columns)
-    write_results([run_evaluate(document, file, label, seed, tell)], destination)
+    write_results([evaluate_rule(document, file, label, seed, tell)], destination)

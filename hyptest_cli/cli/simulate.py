@@ -11,7 +11,7 @@ from hyptest_cli.report.text import tell
 lazy from hyptest_cli.report.draws import write_draws
 lazy from hyptest_cli.report.results import write_results
 lazy from hyptest_cli.spec.validation import WHOLE, validator
-lazy from hyptest_cli.workflows import simulate as workflow
+lazy from hyptest_cli.workflows.simulate import check, draws
 
 
 def simulate(
@@ -37,9 +37,9 @@ def simulate(
     count, document = _count(trials), flags.read_one(spec)
     document = document._replace(flags={**document.flags, ("trials",): "--trials"})
     if emit:
-        write_draws(*workflow.draws(document, count, seed, tell), destination)
+        write_draws(*draws(document, count, seed, tell), destination)
     else:
-        write_results([workflow.check(document, count, seed, tell)], destination)
+        write_results([check(document, count, seed, tell)], destination)
 
 
 def _count(trials: str | None) -> int | None:

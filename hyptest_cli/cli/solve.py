@@ -7,7 +7,7 @@ from hyptest_cli.gate import Gated
 lazy from hyptest_cli.report.plots.files import save_plot
 lazy from hyptest_cli.report.results import write_results
 lazy from hyptest_cli.spec.plot import plot_settings
-lazy from hyptest_cli.workflows.solve import compute_fields, solve_document
+lazy from hyptest_cli.workflows.solve import solve_for_fields
 
 
 def solve(
@@ -30,11 +30,7 @@ def solve(
     documents = flags.read(*specs)
     if plot and len(documents) > 1:
         raise InputError(f"a plot shows one problem, and there are {len(documents)}.", "plot")
-    results = []
-    for document in documents:
-        results.append(solve_document(document))
-        with document.locating():
-            compute_fields(results[-1], output.get)
+    results = [solve_for_fields(each, destination.fields) for each in documents]
     if plot:
         save_plot(results[0], plot, plot_settings(*documents))
     write_results(results, destination, explain)

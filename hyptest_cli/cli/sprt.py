@@ -12,8 +12,8 @@ from hyptest_cli.report.text import tell
 lazy from hyptest_cli.decision.sequential.checks import check_error_rates
 lazy from hyptest_cli.report.results import write_results
 lazy from hyptest_cli.spec.numbers import evaluate_float
-lazy from hyptest_cli.workflows import sprt as workflow
 lazy from hyptest_cli.workflows.documents import DataFile
+lazy from hyptest_cli.workflows.sprt import sprt_on_rows
 
 
 def sprt(
@@ -43,7 +43,7 @@ def sprt(
         miss = evaluate_float(beta)
     check_error_rates(false_alarm, miss)
     document = read_beside_data(SpecFlags(overrides, dialect), spec, data)
-    result = workflow.sprt(document, DataFile(data, dialect, columns), false_alarm, miss, tell)
+    result = sprt_on_rows(document, DataFile(data, dialect, columns), false_alarm, miss, tell)
     write_results([result], destination)
     if exit_code:
         finish([result.gate()])

@@ -11,8 +11,8 @@ lazy from hyptest_cli.report.results import write_results
 lazy from hyptest_cli.report.sweep import writing_sweep
 lazy from hyptest_cli.spec.plot import plot_settings
 lazy from hyptest_cli.workflows.design_curve import find_each
-lazy from hyptest_cli.workflows.find import find as run_find
-lazy from hyptest_cli.workflows.sweep import sweep as run_sweep
+lazy from hyptest_cli.workflows.find import find_value
+lazy from hyptest_cli.workflows.sweep import sweep_specs
 
 
 def sweep(
@@ -39,7 +39,7 @@ def sweep(
     """
     destination, documents = output.destination_of_rows(), flags.read(*specs)
     with writing_sweep(destination, plot, plot_settings(*documents)) as writer:
-        run_sweep(documents, [pair(item, "--vary") for item in vary], writer)
+        sweep_specs(documents, [pair(item, "--vary") for item in vary], writer)
 
 
 def _one_pair(texts: list[str], flag: str) -> tuple[str, str]:
@@ -84,7 +84,7 @@ def find(
     documents = flags.read(*specs)
     if len(documents) == 1 and not others:
         destination = output.destination()
-        write_results([run_find(documents[0], sought, goal)], destination)
+        write_results([find_value(documents[0], sought, goal)], destination)
         return
     with writing_sweep(
         output.destination_of_rows(), plot, plot_settings(*documents), goal

@@ -33,7 +33,7 @@ class LikelihoodTable(NamedTuple):
     matrix: Floats  # (outcomes, states); the caller checks that each column sums to one
 
 
-def read_likelihoods(
+def read_likelihood_file(
     path: str, dialect: Dialect, evaluate: Callable[[str], float] = float
 ) -> LikelihoodTable:
     """`evaluate` reads a cell such as `25%` or `1/4`."""

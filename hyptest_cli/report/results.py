@@ -24,6 +24,6 @@ def write_results(results: Sequence[Any], destination: Destination, explain: boo
             report.write_page(workings[index])
             print()
         if isinstance(result, ManyResults):
-            write_many(cast("ManyTests", result), destination)
+            write_many(cast(ManyTests, result), destination)
         else:
             report.write_page(page_of(result))

@@ -34,7 +34,7 @@ from hyptest_cli.spec.reuse import reused
 from hyptest_cli.spec.schema import check_number, check_point
 from hyptest_cli.spec.shares import SLACK, check_limit, check_rectangle, normalised
 from hyptest_cli.spec.validation import DIALECT
-lazy from hyptest_cli.data.likelihoods import read_likelihoods as read_file
+lazy from hyptest_cli.data.likelihoods import read_likelihood_file
 
 _COUNTS_HINT = "Divide by that, or give each state as {counts: [...]}."
 
@@ -64,7 +64,9 @@ def read_likelihoods(
     given = spec["likelihoods"]
     if isinstance(given, str):
         path = document.located(given)
-        return reused(path, lambda: _from_file(*read_file(path, dialect_of(spec), evaluate_float)))
+        return reused(
+            path, lambda: _from_file(*read_likelihood_file(path, dialect_of(spec), evaluate_float))
+        )
     if isinstance(given, list):
         check_rectangle(given)
         outcomes = [str(k) for k in range(len(given))]

@@ -83,9 +83,9 @@ def plot_settings(*documents: Document) -> PlotSettings:
     """Of several specs in one figure, the first that states a setting gives it."""
     stated: dict[str, Any] = {}
     for document in documents:
-        if (content := document.content.get("plot", "null")) not in ("null", "~"):
+        if document.states("plot"):
             with document.locating():
                 parameters = parameters_of(document)
                 with under("plot"):
-                    stated = validator(PLOT)(content, parameters) | stated
+                    stated = validator(PLOT)(document.content["plot"], parameters) | stated
     return PlotSettings(**stated)

@@ -15,10 +15,10 @@ from hyptest_cli.distributions.compound.base import Dependent
 from hyptest_cli.distributions.fields import shared_fields
 from hyptest_cli.errors import InputError, in_full, under
 from hyptest_cli.spec import costs
-from hyptest_cli.spec import likelihoods as sources
 from hyptest_cli.spec.constellations import with_signals
 from hyptest_cli.spec.distributions import features_in
 from hyptest_cli.spec.document import MAX_STATES, Document
+from hyptest_cli.spec.likelihoods import read_likelihoods, read_signals, unnamed_states
 from hyptest_cli.spec.numbers import Number
 from hyptest_cli.spec.parameters import Scope, parameters_of
 from hyptest_cli.spec.schema import check_problem
@@ -163,9 +163,9 @@ def _observation_model(
         return states, data.observation_model(), label_shares(data)
     if "likelihoods" in spec:
         with under("likelihoods"):
-            states, distributions = sources.read_likelihoods(spec, parameters, document)
+            states, distributions = read_likelihoods(spec, parameters, document)
     elif "signals" in spec:
-        states, distributions = sources.read_signals(spec, parameters)
+        states, distributions = read_signals(spec, parameters)
     else:
         states = _unobserved_states(spec, cost_key)
         check_limit(len(states), MAX_STATES, "states")
@@ -199,7 +199,7 @@ def _unobserved_states(spec: _Spec, cost_key: str | None) -> list[str]:
     rows: Any = spec[cost_key] if cost_key else [priors]
     first = next(iter(rows.values() if isinstance(rows, dict) else rows))
     first = [first] if isinstance(first, str) else first
-    return list(first) if isinstance(first, dict) else sources.unnamed_states(spec, len(first))
+    return list(first) if isinstance(first, dict) else unnamed_states(spec, len(first))
 
 
 def _criterion(spec: _Spec) -> _Spec:

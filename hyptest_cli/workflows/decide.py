@@ -39,7 +39,7 @@ class Rows(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def decide(
+def decide_rows(
     document: Document, data: DataFile, seed: int | None, take: Callable[[Rows], None], tell: Tell
 ) -> None:
     """Pass each block's results to `take` as soon as it has been read."""

@@ -13,7 +13,7 @@ from hyptest_cli.progress import progress
 from hyptest_cli.spec.document import Document
 from hyptest_cli.spec.reuse import reusing
 from hyptest_cli.workflows.documents import named_apart
-from hyptest_cli.workflows.find import OutOfReachError, find
+from hyptest_cli.workflows.find import OutOfReachError, find_value
 from hyptest_cli.workflows.rows import Row, RowTaker
 from hyptest_cli.workflows.solve import records_of
 from hyptest_cli.workflows.sweep import (
@@ -52,7 +52,7 @@ def find_each(
                 notes = notes_on(document, [name, *others])
                 try:
                     with naming(document, fixed, spec):
-                        found = find(with_values(document, fixed, _FLAG), vary, target)
+                        found = find_value(with_values(document, fixed, _FLAG), vary, target)
                 except OutOfReachError as error:
                     missed.append(error)
                     rows.append(Row(point, None, [error.message], spec, found={name: None}))

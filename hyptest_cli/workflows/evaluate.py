@@ -18,7 +18,9 @@ from hyptest_cli.workflows.problem import Tell, bare_problem
 
 
 @np.errstate(all="ignore")
-def evaluate(document: Document, data: DataFile, label: str, seed: int, tell: Tell) -> Evaluation:
+def evaluate_rule(
+    document: Document, data: DataFile, label: str, seed: int, tell: Tell
+) -> Evaluation:
     with document.locating():
         problem = bare_problem(document, tell)
         if not (observed := problem.observation_model):

@@ -66,7 +66,7 @@ class Found:
         return ChainMap(found, records_of(self.result)[0], found)  # type: ignore[arg-type]
 
 
-def find(document: Document, vary: tuple[str, str], target: tuple[str, str]) -> Found:
+def find_value(document: Document, vary: tuple[str, str], target: tuple[str, str]) -> Found:
     """`vary` is the parameter's name and its range, and `target` the field and its value."""
     name, text = vary
     check_names({None: document}, [name])
@@ -76,7 +76,7 @@ def find(document: Document, vary: tuple[str, str], target: tuple[str, str]) -> 
         is_samples = name == "samples" and name not in (document.content.get("parameters") or ())
         if is_samples and search.is_nonrandomized_optimum(math.ceil(low)):
             with suppress(InputError):  # no such rule needs fewer samples than a randomized one
-                low = find(override(document, {"deterministic": "false"}), vary, target).value
+                low = find_value(override(document, {"deterministic": "false"}), vary, target).value
         x: Number
         if is_samples or search.takes_only_whole(low, high):
             x = search.least_whole(math.ceil(low), math.floor(high), is_samples)

@@ -17,7 +17,7 @@ _NO_FEATURE = "no feature varies. Give a column that does, beside the label."
 
 
 @np.errstate(all="ignore")
-def fit(data: DataFile, label: str, model: str, smoothing: float) -> str:
+def fit_spec(data: DataFile, label: str, model: str, smoothing: float) -> str:
     if not 0 <= smoothing < np.inf:
         raise InputError("give a finite count of 0 or more.", "smoothing")
     with open_table(data.path, data.dialect, Hints([label, *(data.columns or ())])) as table:

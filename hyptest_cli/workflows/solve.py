@@ -34,12 +34,15 @@ def solve_document(document: Document) -> Any:
         return solve_problem(document, parameters_of(document))
 
 
-def compute_fields(result: Any, fields: Sequence[str] | None) -> None:
-    """Compute now the fields that will be written, all unless some are named.
+def solve_for_fields(document: Document, fields: Sequence[str] | None) -> Any:
+    """The result, with the fields that will be written computed now: all, unless some are named.
 
     A failure then comes before any output, and while it is known which document is at fault.
     """
+    result = solve_document(document)
     if not isinstance(result, ManyResults):  # whose rows were checked as they were read
-        record = result.to_record()
-        for name in [field.split(".")[0] for field in fields] if fields else record:
-            record.get(name)
+        with document.locating():
+            record = result.to_record()
+            for name in [field.split(".")[0] for field in fields] if fields else record:
+                record.get(name)
+    return result

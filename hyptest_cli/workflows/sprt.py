@@ -16,7 +16,9 @@ _SET_ASIDE = ("criterion", "alpha", "samples", "deterministic", "statistic", "se
 
 
 @np.errstate(all="ignore")
-def sprt(document: Document, data: DataFile, alpha: float, beta: float, tell: Tell) -> SprtResult:
+def sprt_on_rows(
+    document: Document, data: DataFile, alpha: float, beta: float, tell: Tell
+) -> SprtResult:
     """Read no further than the row that decides."""
     with document.locating():
         problem = bare_problem(document, tell, *_SET_ASIDE)

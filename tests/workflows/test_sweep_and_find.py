@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from hyptest_cli.numerics.search.first_crossing import least_whole
-from hyptest_cli.workflows.sweep import read_values
+from hyptest_cli.spec.value_lists import read_values
 
 BPSK = """
 parameters: {db: 6}

@@ -28,7 +28,7 @@ from hyptest_cli.significance.options import (
 )
 from hyptest_cli.significance.proportion_measures import FEW_EXPECTED
 from hyptest_cli.significance.result import TestResult
-lazy from hyptest_cli.significance.methods import exact_proportions as exact
+lazy from hyptest_cli.significance.methods.exact_proportions import BinomialTest, FisherTest
 lazy from hyptest_cli.significance.methods.odds_ratios import OddsRatioTest
 lazy from hyptest_cli.significance.methods.paired_proportions import McNemarTest, TangoTest
 lazy from hyptest_cli.significance.power import conditional, proportions
@@ -68,7 +68,7 @@ def constraints(inputs: ProportionInputs) -> Faults:
 
 
 def _exact_test(inputs: ProportionInputs) -> TestResult:
-    return exact.FisherTest(inputs) if inputs.two_samples else exact.BinomialTest(inputs)
+    return FisherTest(inputs) if inputs.two_samples else BinomialTest(inputs)
 
 
 def _odds_ratio_test(inputs: ProportionInputs) -> TestResult:

@@ -14,7 +14,7 @@ from hyptest_cli.data.io import delimited, source
 from hyptest_cli.data.io.dialect import Hints, StatedDialect
 from hyptest_cli.data.io.labels import Labels
 from hyptest_cli.data.io.reader import open_table
-from hyptest_cli.data.likelihoods import read_likelihoods
+from hyptest_cli.data.likelihoods import read_likelihood_file
 from hyptest_cli.errors import InputError
 
 ROWS = [("a", 1.5), ("None", -2.0), ("é", None), ("007", 1000.25)]
@@ -241,7 +241,7 @@ def test_a_trickle_is_answered_before_more_arrives(engine):
 
 
 def test_likelihoods(engine, saved):
-    outcomes, states, matrix = read_likelihoods(
+    outcomes, states, matrix = read_likelihood_file(
         saved("y,0,1\n01,.25,1\n1,.75,0\n"), StatedDialect()
     )
     assert (outcomes, states, matrix.tolist()) == (["01", "1"], ["0", "1"], [[0.25, 1], [0.75, 0]])
@@ -258,4 +258,4 @@ def test_likelihoods(engine, saved):
 )
 def test_bad_likelihoods(engine, saved, content, words):
     with pytest.raises(InputError, match=words):
-        read_likelihoods(saved(content), StatedDialect())
+        read_likelihood_file(saved(content), StatedDialect())
