@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import islice
 lazy from difflib import get_close_matches
 
-Key = tuple[str | int, ...]
+type Key = tuple[str | int, ...]
 
 
 class HyptestError(Exception):

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
-Update = Callable[[float], None]
-Display = Callable[[str, float | None], AbstractContextManager[Update]]
+type Update = Callable[[float], None]
+type Display = Callable[[str, float | None], AbstractContextManager[Update]]
 
 DELAY_S = 1.0
 display: Display | None = None  # set by the command line, on a terminal

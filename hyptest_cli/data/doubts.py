@@ -22,7 +22,7 @@ _COUNT = re.compile(r"\d+([.,]0+)?|\d{1,3}([,.' \xa0]\d{3})+|\d(\.\d+)?[eE]\+?\d
 # whose count is 0, but at a lower share more small samples of raw data would be refused.
 _MOSTLY_CROSSED = 2 / 3
 
-Columns = Sequence[list[str]]
+type Columns = Sequence[list[str]]
 
 
 def without_questions(table: Table, blocks: Iterable[Block], used: list[int]) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hyptest_cli.distributions.base import Distribution
 
-Point = Mapping[str, float]  # a value for each of some parameters
+type Point = Mapping[str, float]  # a value for each of some parameters
 
 
 class RangedState(NamedTuple):
@@ -21,7 +21,7 @@ class Parameters(NamedTuple):
     problem's distribution is the one at the middle of the range, until the worst case is known.
     """
 
-    fixed: Mapping[str, float] = {}
-    unknown: Mapping[str, str] = {}  # each in words
-    ranged: Mapping[int, RangedState] = {}  # by the state's index
+    fixed: Mapping[str, float] = frozendict()
+    unknown: Mapping[str, str] = frozendict()  # each in words
+    ranged: Mapping[int, RangedState] = frozendict()  # by the state's index
     held: Sequence[str] = ()  # the hidden parameters that are drawn once for all samples

@@ -21,7 +21,7 @@ from hyptest_cli.decision.weights import Weights
 from hyptest_cli.distributions.statistic import Statistic
 from hyptest_cli.numerics.types import Bools, Floats
 
-Numbers = NDArray[Any]  # fractions if all were typed exactly, else floats
+type Numbers = NDArray[Any]  # fractions if all were typed exactly, else floats
 
 # Tuned: past these sizes exact arithmetic takes longer than all else, and floats are used.
 MOST_FRACTIONS = 20_000

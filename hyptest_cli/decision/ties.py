@@ -7,7 +7,7 @@ import numpy as np
 from hyptest_cli.numerics.types import Bools, Floats
 
 # How to settle a tie: the decisions from most to least preferred, or None to split it evenly.
-Preference = Sequence[int] | None
+type Preference = Sequence[int] | None
 
 
 def preference_for(ties: str, decisions: int) -> Preference:

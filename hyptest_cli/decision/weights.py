@@ -21,7 +21,7 @@ from hyptest_cli.numerics.logspace import log_sum
 from hyptest_cli.numerics.tolerances import HUGE
 from hyptest_cli.numerics.types import Bools, Floats, Ints
 
-Exact = NDArray[np.object_]  # of fractions
+type Exact = NDArray[np.object_]  # of fractions
 
 # Derived: costs this close, relatively, are tied where exact arithmetic cannot judge. It covers
 # the rounding of log likelihoods of up to a few thousand.

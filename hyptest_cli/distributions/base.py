@@ -21,7 +21,7 @@ lazy from numpy.random import Generator
 
 from hyptest_cli.numerics.types import Floats
 
-Number = Fraction | float  # a Fraction is a number that the user typed exactly
+type Number = Fraction | float  # a Fraction is a number that the user typed exactly
 
 
 class ProbabilityTable(NamedTuple):

@@ -23,7 +23,7 @@ _ANGLES = np.pi * (np.arange(_POINTS) + 0.5) / _POINTS
 _TO_COEFFICIENTS = 2 * np.cos(np.outer(np.arange(_POINTS), _ANGLES)) / _POINTS
 _TO_COEFFICIENTS[0] /= 2
 
-Cell = tuple[int, int]  # how often it was halved, and its number among cells of that width
+type Cell = tuple[int, int]  # how often it was halved, and its number among cells of that width
 
 
 class Remembered:

@@ -15,7 +15,7 @@ from hyptest_cli.numerics.logspace import log_difference, log_sum
 from hyptest_cli.numerics.special.log_concave import gauss_legendre
 from hyptest_cli.numerics.types import Floats, Ints
 
-LogDensity = Callable[[Floats], Floats]
+type LogDensity = Callable[[Floats], Floats]
 
 # Tuned: a difference this much smaller than its terms has lost two digits, and is recomputed.
 _LOG_CANCELLED = np.log(1e-2)

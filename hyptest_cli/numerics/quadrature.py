@@ -29,7 +29,7 @@ _ROUNDINGS = 50  # Tuned: of the total's logarithm, within which no accuracy can
 _BATCH = 1 << 12  # Tuned: panels evaluated at once, so that their arrays stay in the cache
 
 # The logarithms of some integrands, as (points, components), given each point's integral and place.
-Integrand = Callable[[Ints, Floats], Floats]
+type Integrand = Callable[[Ints, Floats], Floats]
 
 
 def _lobatto() -> tuple[Floats, Floats, Floats]:

@@ -8,7 +8,7 @@ lazy import json
 
 from hyptest_cli.report.text import estimate, from_log10
 
-Record = Mapping[str, Any]
+type Record = Mapping[str, Any]
 
 _LONG_ROW = 20  # Tuned: from this many values on, one check of all is quicker than one of each
 

@@ -18,7 +18,7 @@ _FIRST_ROWS, _LAST_ROWS = 8, 4
 _MOST_SWEEP_ROWS = 210  # enough for a range of 200 steps with both its ends
 FIGURE = re.compile(r"(\(?-?[\d∞][\d.,]*( ± [\d.]+)?\)?(e-?\d+)?%?)?")
 
-Cell = str | float | int | bool | None
+type Cell = str | float | int | bool | None
 
 
 class Strong(str):
@@ -62,7 +62,7 @@ class Formula(NamedTuple):
     relation: str = "="
 
 
-Part = str | Table | Facts | Formula | Drawing  # a str is a sentence, on a line of its own
+type Part = str | Table | Facts | Formula | Drawing  # a str is a sentence, on a line of its own
 
 
 class Page(NamedTuple):

@@ -13,9 +13,9 @@ lazy from hyptest_cli.significance.power.inputs import PowerInputs
 lazy from hyptest_cli.significance.power.model import PowerModel
 
 # Pairs of a condition and what follows from it: a result, or the reason why there is none.
-Cases = Iterator[tuple[Value, Callable[[Any], TestResult] | str]]
+type Cases = Iterator[tuple[Value, Callable[[Any], TestResult] | str]]
 # Triples of an option, the condition under which its value is wrong, and the words after "Give".
-Faults = Iterator[tuple[Number, Value, str]]
+type Faults = Iterator[tuple[Number, Value, str]]
 
 type MakePowerModel = Callable[[PowerInputs], PowerModel]
 

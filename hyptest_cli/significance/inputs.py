@@ -8,7 +8,6 @@ A summary that is None is absent: `n2` is None for one sample, and for pairs.
 """
 
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 from typing import ClassVar, Self
 lazy from fractions import Fraction
 
@@ -29,7 +28,7 @@ class Inputs(Frozen):
     name: str | None = None  # the title that a spec gave
     alpha: Value = 0.05
     alternative: str = TWO_SIDED
-    typed: Mapping[str, str] = MappingProxyType({})  # see `Number.keeps_text`
+    typed: Mapping[str, str] = frozendict()  # see `Number.keeps_text`
     compare: str = "difference"  # these three are described in comparisons.py
     null_value: Value = None
     within: Sequence[float] | None = None

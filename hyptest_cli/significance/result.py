@@ -22,8 +22,8 @@ from hyptest_cli.significance.record import FIELDS, PlainRecord, single
 # an exponential, which would otherwise decide whether an exact p-value such as 1/20 rejects.
 ALPHA_TOLERANCE = 1e-13
 
-Ends = tuple[Value, Value]  # the low and the high one. None or NaN stands for no such end
-Remarks = Iterator[tuple[Value, str]]  # a condition, and a note for the tests that meet it
+type Ends = tuple[Value, Value]  # the low and the high one. None or NaN stands for no such end
+type Remarks = Iterator[tuple[Value, str]]  # a condition, and a note for the tests that meet it
 
 
 class Curve(Frozen):

@@ -17,7 +17,7 @@ from hyptest_cli.spec.schema import check_problem
 _RIVAL_KEYS = ("likelihoods", "signals", "scores", "weighted_costs")
 
 # By the value of each label, as text like all else in a document.
-_Signals = Mapping[int, str | list[str]]
+type _Signals = Mapping[int, str | list[str]]
 
 
 def with_signals(document: Document, parameters: Mapping[str, Number]) -> Document:

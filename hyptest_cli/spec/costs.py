@@ -25,7 +25,7 @@ from hyptest_cli.spec.shares import (
 MAX_DECISIONS = 1024
 MAX_COST = 1e300  # so that sums of costs stay finite
 
-Hypotheses = dict[str, list[int]]  # the indices of each one's states
+type Hypotheses = dict[str, list[int]]  # the indices of each one's states
 
 
 def as_list(value: Any) -> list[Any]:

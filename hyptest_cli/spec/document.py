@@ -38,8 +38,8 @@ class Document(NamedTuple):
     folder: Path = Path()  # paths in the spec are relative to this
     line: int = 0  # on which the document starts; 0 if it was not read from text
     written: dict[str, Any] | None = None  # the content as read, before any override
-    flags: Mapping[Key, str] = {}  # the flag that overrode each key
-    tables: Mapping[str, str] = {}  # data from Python, each an `InMemory` under its name
+    flags: Mapping[Key, str] = frozendict()  # the flag that overrode each key
+    tables: Mapping[str, str] = frozendict()  # data from Python, each an `InMemory` under its name
 
     def located(self, path: str) -> str:
         """What `open_table` takes for a file that the spec names."""

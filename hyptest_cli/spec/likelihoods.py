@@ -38,7 +38,7 @@ lazy from hyptest_cli.data.likelihoods import read_likelihood_file
 
 _COUNTS_HINT = "Divide by that, or give each state as {counts: [...]}."
 
-StateReader = Callable[[Mapping[str, Value]], Distribution]
+type StateReader = Callable[[Mapping[str, Value]], Distribution]
 
 
 class States(NamedTuple):

@@ -45,7 +45,7 @@ _BRACKETS = {"(": 1, ")": -1}  # the change of depth
 _TYPOGRAPHY = str.maketrans("−–×·", "--**")
 
 
-Leaves = Mapping[str, Fraction | str]  # the number or name behind each placeholder
+type Leaves = Mapping[str, Fraction | str]  # the number or name behind each placeholder
 
 
 def _refuse(text: str, why: str) -> InputError:

@@ -15,7 +15,7 @@ _LEAST_INCHES, _MOST_INCHES = 2, 30
 _LARGEST_LIMIT = 1e150  # Derived: the square of an axis's length is still a float
 _LEAST_SPAN = 1e-12  # Derived: of a limit, below which floats cannot place the ticks
 
-Limits = tuple[float | None, float | None]  # None leaves an end to the data
+type Limits = tuple[float | None, float | None]  # None leaves an end to the data
 
 
 class PlotSettings(NamedTuple):

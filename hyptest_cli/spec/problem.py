@@ -34,7 +34,7 @@ MIN_ALPHA = 1e-300
 _SOURCES = ("likelihoods", "signals", "scores", "weighted_costs")
 _MODEL_KEYS = ("likelihoods", "signals", "noise")  # the only ones that may use an unknown parameter
 _LABELLED = ("name", "null_hypothesis", "observed")  # elsewhere, null leaves a key out
-_Spec = dict[str, Any]
+type _Spec = dict[str, Any]
 
 
 def problem_of(document: Document) -> Problem:

@@ -15,7 +15,7 @@ from hyptest_cli.spec.likelihoods import dialect_of
 from hyptest_cli.spec.reuse import reused
 from hyptest_cli.spec.shares import index_of
 
-_Scored = tuple[list[str], LabelledScores]  # the label that high scores point to comes second
+type _Scored = tuple[list[str], LabelledScores]  # the label that high scores point to comes second
 
 
 def read_scores(spec: Mapping[str, Any], document: Document) -> _Scored:

@@ -61,7 +61,7 @@ class _Data(NamedTuple):
         return self.samples * self.columns
 
 
-_Part = _Data | Number | list[Number]
+type _Part = _Data | Number | list[Number]
 
 
 def read_statistic(

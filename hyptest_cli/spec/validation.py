@@ -20,7 +20,7 @@ from pydantic_core import core_schema as cs
 from hyptest_cli.errors import InputError, Key, quoted, suggest
 from hyptest_cli.spec.numbers import Number, evaluate, evaluate_float, plain_floats
 
-Schema = Any  # a pydantic core schema
+type Schema = Any  # a pydantic core schema
 _USUAL_NAMES = {  # what other tools and textbooks call a key
     **dict.fromkeys(["sigma", "std", "stdev", "stddev", "scale"], ("sd", "scale")),
     **dict.fromkeys(["mu", "loc", "mean"], ("mean", "location")),

@@ -32,7 +32,7 @@ _TEXT_TAGS = (None, "!", "tag:yaml.org,2002:str")
 
 _Loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
-Node = str | ListWithLines | MappingWithLines
+type Node = str | ListWithLines | MappingWithLines
 
 
 def parse(text: str, source: str) -> Iterator[tuple[Any, int]]:

@@ -38,7 +38,7 @@ from hyptest_cli.spec.requests import GROUP, TestRequest
 from hyptest_cli.workflows.batch_arms import Arms
 from hyptest_cli.workflows.many_tests import ManyTests, Part, ResultRows, run_rows
 
-Columns = dict[Option, int]  # the place of each option that the file gives
+type Columns = dict[Option, int]  # the place of each option that the file gives
 
 # What textbooks, or other tests, call an option.
 _OTHER_NAMES = {

@@ -22,7 +22,7 @@ from hyptest_cli.significance.inputs import Inputs
 from hyptest_cli.significance.record import COUNT_FIELDS, FIELDS, WORD_FIELDS, single
 from hyptest_cli.significance.result import TestResult, Untested, snapped
 
-Field = Callable[[TestResult], Value]
+type Field = Callable[[TestResult], Value]
 
 
 class Part(NamedTuple):

@@ -13,7 +13,7 @@ from hyptest_cli.workflows.documents import without
 lazy from hyptest_cli.decision.sequential.solution import SequentialSolution, solve_sequential
 lazy from hyptest_cli.spec.sequential import read_sequential
 
-Tell = Callable[[str], None]  # passes a note to the user
+type Tell = Callable[[str], None]  # passes a note to the user
 
 
 def solve_problem(

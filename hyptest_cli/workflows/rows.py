@@ -29,7 +29,7 @@ class Row(Mapping[str, Any]):
         notes: Sequence[str] = (),
         spec: str | None = None,
         place: int | None = None,
-        found: Mapping[str, float | None] = {},
+        found: Mapping[str, float | None] = frozendict(),
     ) -> None:
         self.point, self.spec, self.place, self.found = point, spec, place, found
         self.is_empty, self._record = record is None, record or {}

@@ -24,13 +24,13 @@ from hyptest_cli.numerics.types import Bools, Floats, Ints
 MISSING_SPELLINGS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 
 # What becomes of such a cell if the file does not show which it is.
-InDoubt = Literal["stop", "label", "missing"]
+type InDoubt = Literal["stop", "label", "missing"]
 STOP: Final = "stop"
 LABEL: Final = "label"
 MISSING: Final = "missing"
 
-StoredColumn = Any  # a list of str in a Block, and a polars Series in a FrameBlock
-NumberedRow = tuple[int, Sequence[str]]  # a row's line, and its cells
+type StoredColumn = Any  # a list of str in a Block, and a polars Series in a FrameBlock
+type NumberedRow = tuple[int, Sequence[str]]  # a row's line, and its cells
 
 
 class Origin:

@@ -42,7 +42,7 @@ class JsonText(str):
 
 
 # Also a numpy array (NaN is empty), a list, or one value for every row. A tuple is a list value.
-Column = Coded | Whole | Cells | Any
+type Column = Coded | Whole | Cells | Any
 
 
 def copied_columns(given: Mapping[str, Column], results: Collection[str]) -> dict[str, Column]:

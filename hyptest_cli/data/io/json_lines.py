@@ -38,7 +38,7 @@ _DECODER = json.JSONDecoder(
 _STRING = r'"([^"\\\x00-\x1f]*+)"'  # with no escapes
 _SCALAR = r"(?:(-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+|true|false)|null)"
 
-NumberedObject = tuple[int, dict[str, object]]  # with its line, or its place in an array
+type NumberedObject = tuple[int, dict[str, object]]  # with its line, or its place in an array
 
 
 class _ObjectTable(Table):

@@ -35,7 +35,7 @@ from hyptest_cli.result import Result
 _PRIORS = np.arange(101) / 100
 _SAME_PRIOR = 1e-9  # Derived: the accuracy to which a least favorable prior is known
 
-Position = tuple[float, float]
+type Position = tuple[float, float]
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ _REACH = np.array([-_MAX_SPREADS, _MAX_SPREADS]) / 2  # of a statistic from its 
 _END_SLACK, _EDGE_SLACK = 50, 8  # an end or an edge may move in steps of 1/this of itself or a bin
 
 
-Limits = tuple[float | None, float | None]  # the ends of an axis that the user chose
+type Limits = tuple[float | None, float | None]  # the ends of an axis that the user chose
 
 
 class Line(NamedTuple):

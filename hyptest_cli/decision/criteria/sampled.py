@@ -54,7 +54,7 @@ _TABLE_PART, _MOST_CALIBRATIONS = 0.5, 3
 # 200 runs, so three attempts all fail once in millions.
 _ALLOWED_ERRORS, _MOST_ATTEMPTS = 3.5, 3
 
-Criterion = Callable[[Problem, Model], Design]
+type Criterion = Callable[[Problem, Model], Design]
 
 
 class EstimatedRule(Rule):

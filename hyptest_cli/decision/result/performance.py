@@ -19,7 +19,7 @@ from hyptest_cli.result import Result
 
 ERRORS = ("p_error", "bit_error_rate", "p_false_alarm", "p_miss", "p_detection")
 
-ByCell = dict[str, dict[str, float]]  # {decision: {state: value}}
+type ByCell = dict[str, dict[str, float]]  # {decision: {state: value}}
 
 
 class Measure(NamedTuple):

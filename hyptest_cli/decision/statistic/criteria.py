@@ -27,7 +27,7 @@ lazy from hyptest_cli.decision.worst_case.search import peaks
 _MOST_ROUNDS = 40  # Tuned: where the worst value is an end of its range, two are enough
 _SLACK = 1e-9  # Tuned: a thousandth of the stated accuracy; a value no worse than this is not added
 
-Place = tuple[float, ...]  # a share of each of a state's ranges
+type Place = tuple[float, ...]  # a share of each of a state's ranges
 
 
 class Member(NamedTuple):

@@ -8,7 +8,7 @@ from hyptest_cli.distributions.statistic import Apply, Columns, Constant, Node, 
 
 # The coefficient of each product of columns: () for the constant, (i,), and (i, j) with i ≤ j.
 # A function's argument counts as column 0.
-Polynomial = dict[tuple[int, ...], Fraction]
+type Polynomial = dict[tuple[int, ...], Fraction]
 
 
 def polynomial(node: Node) -> Polynomial | None:

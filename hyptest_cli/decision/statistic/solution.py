@@ -31,7 +31,7 @@ from hyptest_cli.errors import HyptestError, InputError, under
 from hyptest_cli.numerics.logspace import log_sum
 from hyptest_cli.numerics.types import Floats
 
-Solve = Callable[[Problem], Solution]
+type Solve = Callable[[Problem], Solution]
 
 _CLEARLY = 100  # Tuned: in accuracies, by how much one probability must pass another to be larger
 

@@ -34,7 +34,7 @@ lazy from hyptest_cli.numerics.special.saddle_point import log_binomial
 _SAME_SCALE = 1e-14  # Derived: a few roundings, for one scale that was reached in two ways
 _MOST_SQUARES = 20_000  # Tuned: in a quadratic form, whose cost grows with their number
 
-Copies = Sequence[tuple[Variable, int]]  # so many independent copies of each variable
+type Copies = Sequence[tuple[Variable, int]]  # so many independent copies of each variable
 
 
 def square_of(variable: Variable) -> Variable | None:

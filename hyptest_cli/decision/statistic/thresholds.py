@@ -41,7 +41,7 @@ _FARTHEST_ATOM, _HALVINGS_TO_ATOM = 1e-8, 28
 _FIVE_POINTS = np.linspace(-1, 1, 5)
 
 # From log P(decision | state), as (accept or reject, states), to a number that falls with t.
-Excess = Callable[[Floats], float]
+type Excess = Callable[[Floats], float]
 
 
 class Threshold(NamedTuple):

@@ -21,7 +21,7 @@ _MOST_CLIMBS = 12  # Tuned: the highest local maxima that are climbed
 _FLAT, _LEAST_STEP = 1e-9, 1e-12
 _PROBE = 1e-4  # Tuned: of a step, how far inside an end it is checked that the loss still rises
 
-Place = tuple[float, ...]  # a share of each range
+type Place = tuple[float, ...]  # a share of each range
 
 
 class Peak(NamedTuple):

@@ -23,9 +23,9 @@ FULL = Accuracy(1e-11, log_first=-30.0)
 _LOG_MARGIN = 5.0
 _MOST_TERMS = 1 << 16  # Tuned: atoms times averages at once, to stay in the cache
 
-Values = Mapping[str, Floats]
+type Values = Mapping[str, Floats]
 # Logs of some functions, as (points, components), given each point's average and parameters.
-Function = Callable[[Ints, Values], Floats]
+type Function = Callable[[Ints, Values], Floats]
 
 
 class Averages(NamedTuple):

@@ -36,7 +36,7 @@ _LOG_ACCEPTED = math.log(1e-8)  # the accuracy that the manual states
 _ROUGH = Accuracy(1e-4, log_first=-20.0)  # Tuned: far below the error of sampling
 
 # A distribution at given values of its parameters; a batch of them, if the values are arrays.
-Conditional = Callable[[Mapping[str, Value]], Distribution]
+type Conditional = Callable[[Mapping[str, Value]], Distribution]
 
 
 class Hierarchical(Dependent):

@@ -15,7 +15,7 @@ from hyptest_cli.numerics.convolution.term import Term
 from hyptest_cli.numerics.types import Floats, Ints
 from hyptest_cli.progress import progress
 
-Complexes = NDArray[np.complex128]
+type Complexes = NDArray[np.complex128]
 
 # Tuned: the error allowed in a transform, where it is inverted and where only its size is used.
 ACCURATE, ROUGH = 1e-6, 1e-3

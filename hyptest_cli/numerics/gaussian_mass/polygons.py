@@ -41,7 +41,7 @@ _PARALLEL = 1e-6
 # Tuned: stands in for a distance of 0, and leaves room for a long edge to be divided by it.
 _LEAST_DISTANCE = 1e-150
 
-_Point = tuple[float, float]
+type _Point = tuple[float, float]
 
 
 class Polygon(NamedTuple):

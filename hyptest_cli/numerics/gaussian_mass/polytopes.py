@@ -44,7 +44,7 @@ _LINEAR, _QUADRATIC = 1.4, 0.35
 # Derived: a bound further below than this cuts off under 1e-23, and its tail would underflow.
 _LEAST_BOUND = -10.0
 
-_Singles = NDArray[np.float32]  # the draws are good to 1e-6, far inside their standard errors
+type _Singles = NDArray[np.float32]  # the draws are good to 1e-6, far inside their standard errors
 
 
 class Proposals(NamedTuple):

@@ -17,8 +17,8 @@ from hyptest_cli.numerics.search.integers import least_integer
 from hyptest_cli.numerics.search.roots import Bracket, find_root
 from hyptest_cli.numerics.tolerances import HUGE
 
-RealFunction = Callable[[float], float]
-IntegerFunction = Callable[[int], float]
+type RealFunction = Callable[[float], float]
+type IntegerFunction = Callable[[int], float]
 
 # Tuned: the cells that a range is sampled in. More see narrower features, at one evaluation each.
 _CELLS = 48

@@ -20,7 +20,7 @@ _EXACT_INTEGERS = 2**53  # Derived: below this, a float holds every whole number
 _NEEDS_JSON_ESCAPE = r'[^ -~]|["\\]'
 _GLUE = "\0"  # between the pieces of a JSON object, and then removed: JSON never holds it bare
 
-CellText = Callable[[Any], str]
+type CellText = Callable[[Any], str]
 
 
 class Frame:

@@ -17,7 +17,7 @@ from hyptest_cli.report.pages.statement import exactly
 from hyptest_cli.report.sections import MOST_COLUMNS, Cell, Part, Table, facts, shortened
 from hyptest_cli.report.text import estimate, figure
 
-Row = Sequence[Cell]
+type Row = Sequence[Cell]
 
 _SAMPLED_ERROR = 0.01  # relative, of a sampled figure that has no standard error of its own
 _SAMPLED_DIGITS = 2  # Derived: those that such an error leaves

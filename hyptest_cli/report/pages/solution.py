@@ -23,7 +23,7 @@ from hyptest_cli.report.pages.summary import summary
 from hyptest_cli.report.sections import Cell, Page, Part, Table, facts, shortened
 from hyptest_cli.report.text import figure, from_log10
 
-Row = Sequence[Cell]
+type Row = Sequence[Cell]
 
 # The rule of each criterion, where it has no simpler form.
 _GENERAL_RULES = {

@@ -23,7 +23,7 @@ from matplotlib.ticker import (
 from hyptest_cli.report.plots.style import INK, literal
 from hyptest_cli.spec.plot import Limits, PlotSettings
 
-Entries = list[tuple[Any, str]]  # of a legend: an artist, or a tuple of them side by side
+type Entries = list[tuple[Any, str]]  # of a legend: an artist, or a tuple of them side by side
 
 _STRIDES = (1, 2, 3, 5, 10, 20, 50, 100, 200)  # in decades, between labelled ticks
 _MOST_TICKS = 10  # Tuned: by eye, as are the rest

@@ -26,7 +26,7 @@ MAX_EXACT = 100
 # Tuned: how many patterns of ties are remembered, since under --by they recur.
 _CACHED_PATTERNS = 512
 
-Ends = tuple[float | None, float | None]
+type Ends = tuple[float | None, float | None]
 
 
 class ExactDistribution:
@@ -87,7 +87,7 @@ class NormalApproximation:
         return Curve(x=self.largest / 2 + z * self.sd, height=height)
 
 
-RankDistribution = ExactDistribution | NormalApproximation
+type RankDistribution = ExactDistribution | NormalApproximation
 
 
 def doubled_ranks(ties: Ints) -> Ints:

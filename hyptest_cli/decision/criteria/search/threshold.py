@@ -47,7 +47,7 @@ _UNRESOLVED = 4  # Derived: in the bracket's tolerances, a width with no room fo
 _MARGINS = (0.0, *10.0 ** np.arange(-11, -1))
 
 # The logs of two quantities, linear in the rule, that are to be equal. The first falls with τ.
-Balance = Callable[[Rule], tuple[float, float]]
+type Balance = Callable[[Rule], tuple[float, float]]
 
 
 class Probe(NamedTuple):

@@ -31,7 +31,7 @@ from hyptest_cli.numerics.types import Floats
 # are capped so that no single draw decides it. Each round reaches about two decades further.
 _PILOT, _ELITE, _CAPPED_RANK, _MOST_ROUNDS = 512, 50, 10, 8
 
-Margin = Callable[[Floats], Floats]
+type Margin = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)

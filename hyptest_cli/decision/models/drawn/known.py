@@ -41,7 +41,7 @@ _LOG_FLOOR = math.log(1e-31)  # Derived: just under the least probability with a
 _LOG_EXTREME = -26.0
 _KEPT_CELLS = 100_000  # Tuned: models × states² that are kept, to bound the memory
 
-Select = Callable[[ObservationModel], Model]
+type Select = Callable[[ObservationModel], Model]
 
 
 class Patterns:
@@ -110,7 +110,7 @@ class _KnownModel(Model):
 
 
 # Given the number of patterns: the log masses, (points, patterns × states), at some values.
-Cells = Callable[[int], Callable[[Ints, Values], Floats]]
+type Cells = Callable[[int], Callable[[Ints, Values], Floats]]
 
 
 def conditional(observed: ObservationModel, known: Values | dict[str, float]) -> ObservationModel:

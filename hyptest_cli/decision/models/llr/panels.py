@@ -42,7 +42,7 @@ _LOG_ROUNDING, _LOG_ROUNDING_OFFSET = 3e-14, 10
 _VALUE_MISFIT, _DENSITY_MISFIT = 1e-10, 1e-9
 
 # What is summed. It takes the distributions and y, both measured from a knot, and then the knot.
-Function = Callable[[Sequence[Scalar], Floats, float], Floats]
+type Function = Callable[[Sequence[Scalar], Floats, float], Floats]
 
 
 class Points(NamedTuple):
