@@ -86,10 +86,22 @@ class PairedPower(ConditionalPower):
 
     def trial_effects(self) -> list[float]:
         sign = -1 if self.inputs.alternative == LESS else 1
-        return [sign * self.discordant] if sign * self.nulls[0] < self.discordant else []
+        if sign * self.nulls[0] >= self.discordant:
+            cause = "no difference beyond it is possible, since none can exceed --discordant."
+            raise InputError(f"{cause} Give a larger share, or a nearer null.", "null_value")
+        return [sign * self.discordant]
 
     def describe(self, effect: float) -> Effect:
         return Effect(None, effect)
+
+    def notes(self, n: int, effect: float) -> list[str]:
+        notes = super().notes(n, effect)
+        if abs(effect) > self.discordant:
+            notes.append(
+                "That difference needs more discordant pairs than were stated. "
+                "Every difference that they allow has more power."
+            )
+        return notes
 
     def totals(self, n: float, effect: float) -> tuple[Floats, Floats, CountDistribution]:
         share = max(self.discordant, abs(effect))  # a null value may need more than were stated

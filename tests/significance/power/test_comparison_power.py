@@ -97,6 +97,14 @@ def test_the_effect_found_has_the_power(hyptest, line, effect):
     assert power(hyptest, f"{line} --{effect}={value}")["power"] == pytest.approx(0.8)
 
 
+@pytest.mark.parametrize(("n", "is_possible"), [(100, True), (500, False)])
+def test_a_least_difference_that_the_discordant_pairs_rule_out_is_noted(hyptest, n, is_possible):
+    line = f"proptest --paired --discordant .05 --null-value=-.1 --alternative greater --n {n}"
+    found = power(hyptest, f"{line} --power .8")
+    assert (abs(found["delta"]) <= 0.05) == is_possible
+    assert any("more discordant pairs" in note for note in found["notes"]) != is_possible
+
+
 def test_equivalence_as_a_spec(hyptest):
     spec = "{test: power ttest, two_sample: true, delta: .1, sd: 1, within: [-.5, .5], power: .8}"
     assert hyptest("solve", "s.yaml", "--json", files={"s.yaml": spec}).record["n"] == 82
@@ -110,6 +118,7 @@ def test_equivalence_as_a_spec(hyptest):
         ("ttest --two-sample --compare ratio --sd 1 --delta 1 --n 9", "--baseline"),
         ("proptest --paired --delta .1 --n 9", "--discordant"),
         ("proptest --paired --delta .3 --discordant .2 --n 9", "larger in size"),
+        ("proptest --paired --discordant .2 --null-value .3 --n 50 --power .8", "no difference"),
         (f"{RATES} --null-value 2", "p0 times this"),
     ],
 )
