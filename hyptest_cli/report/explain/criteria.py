@@ -7,7 +7,7 @@ import numpy as np
 from hyptest_cli.decision.result.performance import confusion_of
 from hyptest_cli.report.explain.notation import Notation, by_index
 from hyptest_cli.report.explain.steps import MOST_TERMS, given, number, worked
-from hyptest_cli.report.sections import Formula, Part, Table, shortened
+from hyptest_cli.report.sections import Formula, Part
 from hyptest_cli.report.text import figure, from_log10
 
 _EQUAL = 1e-6  # Tuned: figures this close, relatively, agree in every digit shown
@@ -63,7 +63,7 @@ def _minimax(n: Notation) -> list[Part]:
     if n.problem.deterministic:
         parts += ["It may toss no coin, so the risks need not be equal.", *_tau(n, None, {})]
     elif n.is_free and by_state:
-        priors = np.array([by_state[state] for state in n.states])
+        priors = n.in_order(by_state)
         parts.append(
             "It is a Bayes rule for the least favorable priors λ: those at which the least risk "
             "r*(λ) is largest. The states that λ gives weight then have equal risks."
@@ -74,8 +74,7 @@ def _minimax(n: Notation) -> list[Part]:
         if len(n.states) <= MOST_TERMS // 2:
             parts.append(given(by_index("λ_{}", priors)))
         else:
-            rows = shortened(len(priors), lambda j: [n.states[j], float(priors[j])], "states")
-            parts.append(Table(["state", "λ"], rows))
+            parts.append(n.state_table("λ", priors))
         if n.problem.error_cells:
             values = {**n.values(), **by_index("λ_{}", priors)}
             parts += _tau(n, _TAUS["bayes"].replace("π", "λ"), values)

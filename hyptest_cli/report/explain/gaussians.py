@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from hyptest_cli.distributions.families.gaussian import Gaussian
 from hyptest_cli.distributions.vector_gaussian import VectorGaussian
+from hyptest_cli.numerics.types import Floats
 from hyptest_cli.report.explain.notation import Notation
 from hyptest_cli.report.explain.steps import given, number, worked
 from hyptest_cli.report.sections import Formula, Part
@@ -53,13 +53,7 @@ class _Shift(ClosedForm):
         self.ratio += [
             "The two Gaussians differ only in their means, so the squares of y cancel.",
             given(known | {"σ": number(sd)}),
-            Formula(
-                [
-                    r"\ln L(y)",
-                    r"\frac{(y - a_0)^2 - (y - a_1)^2}{2 * σ^2}",
-                    self.log_ratio,
-                ]
-            ),
+            Formula([r"\ln L(y)", r"\frac{(y - a_0)^2 - (y - a_1)^2}{2 * σ^2}", self.log_ratio]),
             f"This {'rises' if rises else 'falls'} with y, so one threshold γ on y does the same.",
             Formula(["L(y) > τ", f"y {'>' if rises else '<'} γ"], "⇔"),
         ]
@@ -120,7 +114,7 @@ class _Spread(ClosedForm):
 class _VectorShift(ClosedForm):
     """One covariance: ln L is Gaussian with variance d² and mean ∓ d² / 2."""
 
-    def __init__(self, n: Notation, shift: Any, slope: Sequence[float]) -> None:
+    def __init__(self, n: Notation, shift: Floats, slope: Sequence[float]) -> None:
         super().__init__(n)
         samples = n.problem.samples or 1
         squared = samples * float(shift @ slope)  # the slope is Σ⁻¹ times the shift

@@ -1,5 +1,7 @@
 """The symbols of a decision problem: states x_j, priors π_j, decisions i and costs C_ij."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from hyptest_cli.decision.models.capabilities import Fitted
@@ -33,6 +35,13 @@ class Notation:
 
     def ordered(self, by_decision_and_state: Floats) -> Floats:
         return by_decision_and_state.astype(float)[np.ix_(self.rows, self.columns)]
+
+    def in_order(self, by_state: Mapping[str, float]) -> Floats:
+        return np.array([by_state[state] for state in self.states])
+
+    def state_table(self, heading: str, values: Floats) -> Table:
+        rows = shortened(len(values), lambda j: [self.states[j], float(values[j])], "states")
+        return Table(["state", heading], rows)
 
     def values(self) -> Values:
         """The priors and the costs, with the digits that the differences of costs need."""

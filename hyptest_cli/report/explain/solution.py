@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from hyptest_cli.decision.models.finite.table import TableModel
 from hyptest_cli.decision.result.solution import Solution
 from hyptest_cli.report.explain.criteria import coin, criterion
 from hyptest_cli.report.explain.gaussians import DEFINITION_OF_Q, ClosedForm, closed_form
@@ -25,7 +26,7 @@ def steps(solution: Solution) -> list[Step]:
     )
     return [
         ("Symbols", [*setting(n), *([DEFINITION_OF_Q] if form else [])]),
-        ("Likelihood ratio", _likelihood_ratio(n, form)),
+        ("Likelihood ratio", _likelihood_ratio(n, table, form)),
         ("Criterion", criterion(n)),
         *(through_weighted_costs(n, table) if table and has_g and not solution.worst_case else []),
         ("Threshold", form.threshold if form else _thresholds(n)),
@@ -36,11 +37,11 @@ def steps(solution: Solution) -> list[Step]:
     ]
 
 
-def _likelihood_ratio(n: Notation, form: ClosedForm | None) -> list[Part]:
+def _likelihood_ratio(n: Notation, table: TableModel | None, form: ClosedForm | None) -> list[Part]:
     if n.solution.ratio_test.lr_threshold is None or not n.is_free or n.problem.samples is None:
         return []
     parts: list[Part] = [Formula(["L(y)", r"\frac{p_1(y)}{p_0(y)}"])]
-    if table := table_of(n):
+    if table:
         parts.append(ratios(n, table))
     return [*parts, *(form.ratio if form else [])]
 
@@ -92,7 +93,7 @@ def _errors(n: Notation, form: ClosedForm | None) -> list[Part]:
 
 def _risk(n: Notation) -> list[Part]:
     figures = n.solution.performance
-    risks = np.array([figures.conditional_risks[state] for state in n.states])
+    risks = n.in_order(figures.conditional_risks)
     parts: list[Part] = [
         "The risk in a state is each decision's cost times its chance there.",
         Formula(["R_j", r"\sum_i C_{ij} * P(i \mid x_j)"]),
@@ -100,9 +101,8 @@ def _risk(n: Notation) -> list[Part]:
     is_minimax = n.problem.criterion == "minimax"
     name, total = (r"\max_j R_j", figures.max_risk) if is_minimax else ("r", figures.risk)
     if not n.is_small:
-        rows = shortened(len(risks), lambda j: [n.states[j], float(risks[j])], "states")
         sides = [name] if is_minimax else [name, r"\sum_j π_j * R_j"]
-        return [*parts, Table(["state", "R"], rows), Formula([*sides, figure(total)])]
+        return [*parts, n.state_table("R", risks), Formula([*sides, figure(total)])]
     # Gains and costs may cancel in a risk, and its terms then need more digits.
     scales = np.where(n.costs.min(axis=0) < 0, risks / np.abs(n.costs).max(axis=0), np.inf)
     chances = {
@@ -147,7 +147,7 @@ def _posterior(n: Notation) -> list[Part]:
     observed = n.solution.observed
     if not (observed and (by_state := observed.posterior) and observed.posterior_costs):
         return []
-    posterior = np.array([by_state[state] for state in n.states])
+    posterior = n.in_order(by_state)
     parts: list[Part] = [
         "Bayes' theorem gives the posterior of each state.",
         Formula(["π_j(y)", r"\frac{π_j * p_j(y)}{\sum_k π_k * p_k(y)}"]),
@@ -160,8 +160,7 @@ def _posterior(n: Notation) -> list[Part]:
                 worked(f"π_{j}(y)", rf"\frac{{{top}}}{{π_0 + π_1 * L(y)}}", values, posterior[j])
             )
     else:
-        rows = shortened(len(posterior), lambda j: [n.states[j], float(posterior[j])], "states")
-        parts.append(Table(["state", "posterior"], rows))
+        parts.append(n.state_table("posterior", posterior))
     if n.problem.criterion == "bayes" and n.is_small:
         parts.append("The posterior cost c of a decision is its average cost under these.")
         for i, name in enumerate(n.decisions):

@@ -53,22 +53,31 @@ def _samples(test: MeanTest, suffixes: tuple[str, ...]) -> tuple[str, list[dict[
     return sd, samples
 
 
-def _standardised(result: TestResult, top: str, values: Values) -> Formula:
-    values = {**values, _SE: number(single(result.std_error))}
+def _standardised(result: TestResult, top: str, values: Values, error: float) -> Formula:
+    values = {**values, _SE: number(error)}
     return worked(result.symbol, rf"\frac{{{top}}}{{{_SE}}}", values, single(result.statistic))
+
+
+def _over_error(
+    result: TestResult, top: str, spread: str, values: Values, error: float
+) -> list[Part]:
+    """The standard error, whose formula is `spread`, and then `top` divided by it."""
+    return [worked(_SE, spread, values, error), _standardised(result, top, values, error)]
+
+
+def _degrees_of_one_sample(test: TestResult) -> list[Part]:
+    if test.df is None:
+        return []
+    return [worked("ν", "n - 1", {"n": str(int(test.n))}, single(test.df))]
 
 
 def _one_mean(test: MeanTest) -> list[Part]:
     sd, (sample,) = _samples(test, ("",))
     values = sample | {"μ_0": number(single(test.null_value), single(test.shift))}
     paired = ["The sample is the differences within the pairs."] if test.inputs.paired else []
-    return [
-        *paired,
-        given(values),
-        worked(_SE, rf"\frac{{{sd}}}{{\sqrt{{n}}}}", values, single(test.std_error)),
-        _standardised(test, r"\bar{x} - μ_0", values),
-        *([] if test.df is None else [worked("ν", "n - 1", values, single(test.df))]),
-    ]
+    spread = rf"\frac{{{sd}}}{{\sqrt{{n}}}}"
+    steps = _over_error(test, r"\bar{x} - μ_0", spread, values, single(test.std_error))
+    return [*paired, given(values), *steps, *_degrees_of_one_sample(test)]
 
 
 def _two_means(result: TestResult, test: MeanTest) -> list[Part]:
@@ -95,7 +104,7 @@ def _two_means(result: TestResult, test: MeanTest) -> list[Part]:
     top = r"\bar{x}_1 - \bar{x}_2 - d_0"
     if is_ratio:
         spread, top = rf"\frac{{{spread}}}{{|\bar{{x}}_2|}}", r"\frac{\bar{x}_1}{\bar{x}_2} - r_0"
-    parts += [worked(_SE, spread, values, error), _standardised(result, top, values)]
+    parts += _over_error(result, top, spread, values, error)
     if "w" in values:
         parts += [
             "Welch's degrees of freedom follow from the first sample's share w of the variance.",
@@ -112,12 +121,8 @@ def _pairs(test: TestResult) -> list[Part]:
         "The estimate is set against θ₀, its value under the null. The standard error is that "
         "under the null, and allows for the pairing.",
         given(values),
-        _standardised(test, r"\hat{θ} - θ_0", values),
-        *(
-            []
-            if test.df is None
-            else [worked("ν", "n - 1", {"n": str(int(test.n))}, single(test.df))]
-        ),
+        _standardised(test, r"\hat{θ} - θ_0", values, single(test.std_error)),
+        *_degrees_of_one_sample(test),
     ]
 
 
@@ -152,7 +157,7 @@ def _proportions(test: ProportionZTest) -> list[Part]:
         parts.append("The continuity correction moves the difference towards 0, but not past it.")
         bound, sign = (r"\min", "+") if test.first < test.second else (r"\max", "-")
         top = f"{bound}({top} {sign} 0.5 * ({step}), 0)"
-    return [*parts, _standardised(test, top, values)]
+    return [*parts, _standardised(test, top, values, single(test.std_error))]
 
 
 def _score(test: ScoreTest) -> list[Part]:
@@ -162,15 +167,14 @@ def _score(test: ScoreTest) -> list[Part]:
     under_null = {f"q_{k}": number(single(q), 1 - single(q)) for k, q in enumerate(likeliest, 1)}
     values |= under_null | {null: number(single(test.null_value))}
     top = r"\hat{p}_1 - r_0 * \hat{p}_2" if test.is_ratio else r"\hat{p}_1 - \hat{p}_2 - d_0"
-    z, error = test.score(test.null_value, *test.counts)
+    _, error = test.score(test.null_value, *test.counts)
     factor = "r_0^2 * " * test.is_ratio
     variance = rf"\frac{{q_1 * (1 - q_1)}}{{n_1}} + \frac{{{factor}q_2 * (1 - q_2)}}{{n_2}}"
     return [
         *parts,
         "The variance is taken at q₁ and q₂, the likeliest proportions that the null allows.",
         given({null: values[null], **under_null}),
-        worked(_SE, rf"\sqrt{{{variance}}}", values, single(error)),
-        worked("z", rf"\frac{{{top}}}{{{_SE}}}", values | {_SE: number(single(error))}, single(z)),
+        *_over_error(test, top, rf"\sqrt{{{variance}}}", values, single(error)),
     ]
 
 

@@ -1,12 +1,10 @@
 """The report of a simulated sequential test: what was measured beside what was predicted."""
 
-import math
-from collections.abc import Sequence
 
 from hyptest_cli.decision.sequential.simulation import SequentialSimulation
 from hyptest_cli.report.pages.sequential import statement
-from hyptest_cli.report.pages.simulation import agreement
-from hyptest_cli.report.sections import Cell, Page, Part, Table, shortened
+from hyptest_cli.report.pages.simulation import agreement, confusion_beside_predicted
+from hyptest_cli.report.sections import Page, Part, Table, shortened
 from hyptest_cli.report.text import estimate
 
 
@@ -37,11 +35,4 @@ def _confusion(simulation: SequentialSimulation) -> list[Part]:
     shares, predicted = simulation.confusion, simulation.predicted_confusion
     if not (shares and predicted):
         return []
-    rows: list[Sequence[Cell]] = []
-    for state, runs in simulation.trials_by_state.items():
-        for decision in shares:
-            share = shares[decision][state]
-            error = math.sqrt(share * (1 - share) / runs) if share else None
-            rows.append([state, decision, estimate(share, error), predicted[decision][state]])
-    header = ["state", "decision", "measured", "predicted"]
-    return [Table(header, shortened(len(rows), rows.__getitem__, "pairs"), word_columns=2)]
+    return [confusion_beside_predicted(shares, predicted, simulation.trials_by_state)]

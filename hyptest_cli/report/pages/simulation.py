@@ -1,13 +1,16 @@
 """The report of a simulation: what was measured beside what was predicted."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from hyptest_cli.decision.analysis.simulation import Simulation
 from hyptest_cli.report.pages.figures import FIGURE_WORDS, shown_figures
 from hyptest_cli.report.pages.statement import statement
 from hyptest_cli.report.sections import Cell, Page, Table, shortened
 from hyptest_cli.report.text import estimate
+
+type Confusion = Mapping[str, Mapping[str, Any]]  # by decision, then state
 
 
 def agreement(trials: int, seed: int, agrees: bool | None) -> list[str]:
@@ -21,12 +24,15 @@ def agreement(trials: int, seed: int, agrees: bool | None) -> list[str]:
 
 def page(simulation: Simulation) -> Page:
     verdict = agreement(simulation.trials, simulation.seed, simulation.agrees)
+    confusion = confusion_beside_predicted(
+        simulation.confusion, simulation.predicted_confusion, simulation.trials_by_state
+    )
     return Page(
         simulation.problem.name,
         [
             ("Problem", statement(simulation.problem)),
             ("Simulation", [*verdict, *_figures(simulation)]),
-            ("P(decision | state)", [_confusion(simulation)]),
+            ("P(decision | state)", [confusion]),
             ("Notes", simulation.notes),
         ],
     )
@@ -44,16 +50,17 @@ def _figures(simulation: Simulation) -> list[Table]:
     return [Table(["", "measured", "predicted"], rows)] if rows else []
 
 
-def _confusion(simulation: Simulation) -> Table:
-    problem = simulation.problem
+def confusion_beside_predicted(
+    shares: Confusion, predicted: Confusion | None, trials_by_state: Mapping[str, int]
+) -> Table:
+    states, decisions = list(trials_by_state), list(shares)
 
     def row(k: int) -> Sequence[Cell]:
-        j, i = divmod(k, len(problem.decisions))
-        state, decision = problem.states[j], problem.decisions[i]
-        share, count = simulation.confusion[decision][state], simulation.trials_by_state[state]
+        j, i = divmod(k, len(decisions))
+        state, decision = states[j], decisions[i]
+        share, count = shares[decision][state], trials_by_state[state]
         measured = estimate(share, math.sqrt(share * (1 - share) / count)) if count else None
-        predicted = simulation.predicted_confusion
         return [state, decision, measured, predicted[decision][state] if predicted else None]
 
     header = ["state", "decision", "measured", "predicted"]
-    return Table(header, shortened(problem.costs.size, row, "pairs"), word_columns=2)
+    return Table(header, shortened(len(states) * len(decisions), row, "pairs"), word_columns=2)
