@@ -21,15 +21,10 @@ from hyptest_cli.distributions.independent import Independent
 from hyptest_cli.distributions.mixture import Mixture
 from hyptest_cli.errors import InputError, quoted, under
 from hyptest_cli.numerics.elementwise import Value, equals
-from hyptest_cli.spec.distributions import (
-    MAX_FEATURES,
-    DistributionReader,
-    of_one_kind,
-    vector_gaussian,
-    with_counts,
-)
+from hyptest_cli.spec.distributions import MAX_FEATURES, DistributionReader, vector_gaussian
 from hyptest_cli.spec.document import MAX_STATES, Document
 from hyptest_cli.spec.numbers import Number, evaluate, evaluate_float
+from hyptest_cli.spec.observation_kinds import of_one_kind, with_counts
 from hyptest_cli.spec.reuse import reused
 from hyptest_cli.spec.schema import check_number, check_point
 from hyptest_cli.spec.shares import SLACK, check_limit, check_rectangle, normalised

@@ -1,6 +1,5 @@
 """The report of a simulated sequential test: what was measured beside what was predicted."""
 
-
 from hyptest_cli.decision.sequential.simulation import SequentialSimulation
 from hyptest_cli.report.pages.sequential import statement
 from hyptest_cli.report.pages.simulation import agreement, confusion_beside_predicted

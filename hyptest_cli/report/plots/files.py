@@ -23,8 +23,8 @@ lazy from hyptest_cli.report.chart import Chart
 lazy from hyptest_cli.report.plots.charts import draw_charts
 lazy from hyptest_cli.report.plots.layout import Entries, lay_out
 lazy from hyptest_cli.report.plots.sequential import draw_design, draw_history
-lazy from hyptest_cli.report.plots.significance import draw as draw_test
-lazy from hyptest_cli.report.plots.solution import draw as draw_solution
+lazy from hyptest_cli.report.plots.significance import draw_test
+lazy from hyptest_cli.report.plots.solution import draw_solution
 lazy from hyptest_cli.spec.plot import AS_USUAL, PlotSettings
 
 _FORMATS = ("png", "svg", "pdf")
@@ -89,8 +89,13 @@ def _write(target: Path, content: bytes) -> None:
 
 def save_plot(result: Any, path: str, settings: PlotSettings | None = None) -> None:
     """The picture of a solved problem or of a test."""
-    draw = draw_solution if result.KIND in ("solution", "weighted_costs") else draw_test
-    _save(partial(draw_design if result.KIND == "sequential" else draw, result), path, settings)
+    match result.KIND:
+        case "solution" | "weighted_costs":
+            _save(partial(draw_solution, result), path, settings)
+        case "sequential":
+            _save(partial(draw_design, result), path, settings)
+        case _:
+            _save(partial(draw_test, result), path, settings)
 
 
 def save_history(

@@ -213,7 +213,7 @@ def _forest(axes: Axes, tests: ManyTests) -> bool:
     return True
 
 
-def draw(
+def draw_test(
     result: TestResult | PowerAnalysis | ManyTests, figure: Figure, settings: PlotSettings
 ) -> None:
     if isinstance(result, TestResult):

@@ -18,7 +18,9 @@ from hyptest_cli.spec.plot import PlotSettings
 _SQUARE = (5.4, 5.8)  # in inches
 
 
-def draw(result: Solution | WeightedCosts, canvas: Figure, settings: PlotSettings) -> Entries:
+def draw_solution(
+    result: Solution | WeightedCosts, canvas: Figure, settings: PlotSettings
+) -> Entries:
     axes = canvas.subplots()
     if isinstance(result, WeightedCosts):
         canvas.suptitle(literal(result.name))
