@@ -18,6 +18,11 @@ from hyptest_cli.numerics.tolerances import TINY
 _APPROXIMATE_FLOOR = 1e-30
 _SAMPLED_FLOOR = 1e-12
 _ROUGH = 0.03  # a relative standard error that is well short of the 1% at which sampling aims
+NO_POSTERIOR = "The observation has no posterior: only states of prior 0 can give it."
+NO_RATIO_THRESHOLD = (
+    "There is no likelihood-ratio threshold, because each state's right decision "
+    "is not strictly its cheaper one."
+)
 _CHOSEN_ON_DRAWS = {
     "minimax": "The rule was chosen on other draws than those that give these figures.",
     "neyman-pearson": (
@@ -46,10 +51,7 @@ def on_accuracy(
 
 def on_problem(problem: Problem, model: Model) -> Iterator[str]:
     if problem.two_by_two and problem.error_cells is None:
-        yield (
-            "There is no likelihood-ratio threshold, because each state's right decision "
-            "is not strictly its cheaper one."
-        )
+        yield NO_RATIO_THRESHOLD
     if problem.alpha and isinstance(model, Fitted):
         yield (
             "The threshold holds the false alarm on new data at or under alpha, on average. "
@@ -61,7 +63,7 @@ def on_problem(problem: Problem, model: Model) -> Iterator[str]:
 
 def on_observation(problem: Problem, observed: Observed) -> Iterator[str]:
     if observed.posterior is None and not problem.parameters.ranged:
-        yield "The observation has no posterior: only states of prior 0 can give it."
+        yield NO_POSTERIOR
     if observed.p_value == 0 and observed.log_lr != math.inf:
         yield "The observation's p-value is below the range of floats."
     if observed.p_value is None and observed.log_lr is not None:

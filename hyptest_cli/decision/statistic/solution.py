@@ -13,6 +13,7 @@ from hyptest_cli.decision.problem import Problem
 from hyptest_cli.decision.result.comparisons import NonrandomizedFigures, OptimumFigures
 from hyptest_cli.decision.result.given_rule import JudgedRule
 from hyptest_cli.decision.result.lazy import lazy_field
+from hyptest_cli.decision.result.notes import NO_POSTERIOR, NO_RATIO_THRESHOLD
 from hyptest_cli.decision.result.performance import performance
 from hyptest_cli.decision.result.posterior import (
     Evidence,
@@ -236,4 +237,4 @@ class StatisticSolution(Solution):
     @lazy_field
     def _usual_notes(self) -> list[str]:
         notes = Solution.notes.func(self)
-        return [note for note in notes if "no posterior" not in note and "-ratio thr" not in note]
+        return [note for note in notes if note not in (NO_POSTERIOR, NO_RATIO_THRESHOLD)]
