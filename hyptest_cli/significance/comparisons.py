@@ -34,6 +34,11 @@ def stated_nulls(inputs: Inputs) -> list[Value]:
     return list(inputs.within or ([] if inputs.null_value is None else [inputs.null_value]))
 
 
+def refuse_odds_of_means(inputs: Inputs) -> None:
+    if inputs.compare == ODDS_RATIO:
+        raise InputError("means have no odds. Give ratio, or use proptest.", COMPARE.name)
+
+
 def check_comparison(inputs: Inputs, has_two: bool, own_null: str = "") -> None:
     """`has_two` says whether there are two quantities to divide."""
     given = list(filter(inputs.is_given, [own_null, *MARGINS]))

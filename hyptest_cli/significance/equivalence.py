@@ -8,11 +8,7 @@ from hyptest_cli.numerics.elementwise import Value, maximum, minimum, where
 from hyptest_cli.significance.comparisons import check_comparison, stated_nulls
 from hyptest_cli.significance.definition import Cases
 from hyptest_cli.significance.inputs import Inputs
-from hyptest_cli.significance.options import (
-    GREATER,
-    LESS,
-    NULL_VALUE,
-)
+from hyptest_cli.significance.options import GREATER, LESS, NULL_VALUE
 from hyptest_cli.significance.result import CountTable, Curve, Ends, Remarks, SampleRow, TestResult
 
 

@@ -35,7 +35,7 @@ class Inputs(Frozen):
 
     n: Value = None
     n2: Value = None
-    # Summaries that are typed give few of the rest.
+    # The rest come mostly from raw data.
     group: str | None = None  # the first sample's name
     group2: str | None = None
     paired: bool = False  # whether the one sample is of the differences of pairs

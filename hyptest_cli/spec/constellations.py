@@ -12,9 +12,7 @@ from collections.abc import Callable, Mapping
 from hyptest_cli.errors import InputError, under
 from hyptest_cli.spec.document import MAX_STATES, Document
 from hyptest_cli.spec.numbers import Number
-from hyptest_cli.spec.schema import check_problem
-
-_RIVAL_KEYS = ("likelihoods", "signals", "scores", "weighted_costs")
+from hyptest_cli.spec.schema import SOURCES, check_problem
 
 # By the value of each label, as text like all else in a document.
 type _Signals = Mapping[int, str | list[str]]
@@ -24,12 +22,12 @@ def with_signals(document: Document, parameters: Mapping[str, Number]) -> Docume
     """The document with its `constellation` written out as `signals`."""
     content = dict(document.content)
     given = content.pop("constellation")
-    if given in ("null", "~"):
+    if not document.states("constellation"):
         return document._replace(content=content)
     sizes = check_problem({"constellation": given}, parameters)["constellation"]
     with under("constellation"):
-        for key in _RIVAL_KEYS:
-            if content.get(key, "null") not in ("null", "~"):
+        for key in SOURCES:
+            if document.states(key):
                 raise InputError(f"'{key}' is given too. Keep one of the two.")
         if "noise" not in content:
             raise InputError("'noise' is missing. 'constellation' and 'noise' go together.")

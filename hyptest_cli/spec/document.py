@@ -14,6 +14,7 @@ from hyptest_cli.errors import HyptestError, InputError, Key
 lazy from hyptest_cli.data.io.source import InMemory
 
 MAX_STATES = 1024
+NULLS = ("null", "~")  # as YAML spells it
 
 
 class ListWithLines(list[Any]):
@@ -47,7 +48,7 @@ class Document(NamedTuple):
 
     def states(self, key: str) -> bool:
         """Whether this top-level key is given. A null leaves it out."""
-        return self.content.get(key, "null") not in ("null", "~")
+        return self.content.get(key, "null") not in NULLS
 
     @property
     def is_sequential(self) -> bool:

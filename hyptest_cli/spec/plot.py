@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pydantic_core import core_schema as cs
 
 from hyptest_cli.errors import under
-from hyptest_cli.spec.document import Document
+from hyptest_cli.spec.document import NULLS, Document
 from hyptest_cli.spec.parameters import parameters_of
 from hyptest_cli.spec.validation import FLOAT, OPTIONAL_FLOAT, TEXT, Schema, closed, validator
 
@@ -39,7 +39,7 @@ def _words(text: Any, check: Callable[[Any], str]) -> str | None:
         raise ValueError("this takes text. Put it in quotes if it holds a bracket or a colon.")
     if len(text) > _MOST_LETTERS:
         raise ValueError(f"it has {len(text):,} characters. Keep to {_MOST_LETTERS}.")
-    return None if text in ("null", "~") else check(text)
+    return None if text in NULLS else check(text)
 
 
 def _check_limits(low: float | None, high: float | None) -> None:

@@ -17,11 +17,11 @@ from hyptest_cli.errors import InputError, in_full, under
 from hyptest_cli.spec import costs
 from hyptest_cli.spec.constellations import with_signals
 from hyptest_cli.spec.distributions import features_in
-from hyptest_cli.spec.document import MAX_STATES, Document
+from hyptest_cli.spec.document import MAX_STATES, NULLS, Document
 from hyptest_cli.spec.likelihoods import read_likelihoods, read_signals, unnamed_states
 from hyptest_cli.spec.numbers import Number
 from hyptest_cli.spec.parameters import Scope, parameters_of
-from hyptest_cli.spec.schema import check_problem
+from hyptest_cli.spec.schema import SOURCES, check_problem
 from hyptest_cli.spec.shares import check_limit, check_rectangle, index_of
 lazy from hyptest_cli.spec.observed import read_observation, read_rule, read_rule_on_statistic
 lazy from hyptest_cli.spec.scores import label_shares, read_scores
@@ -31,7 +31,6 @@ lazy from hyptest_cli.spec.unknowns import Unknowns
 MAX_SAMPLES = 10**12
 MIN_ALPHA = 1e-300
 
-_SOURCES = ("likelihoods", "signals", "scores", "weighted_costs")
 _MODEL_KEYS = ("likelihoods", "signals", "noise")  # the only ones that may use an unknown parameter
 _LABELLED = ("name", "null_hypothesis", "observed")  # elsewhere, null leaves a key out
 type _Spec = dict[str, Any]
@@ -54,7 +53,7 @@ def _checked(
     content = {
         key: value
         for key, value in document.content.items()
-        if key != "parameters" and (value not in ("null", "~") or key in _LABELLED)
+        if key != "parameters" and (value not in NULLS or key in _LABELLED)
     }
     spec = {"name": Path(document.source).stem}
     if unknowns:
@@ -62,7 +61,7 @@ def _checked(
         with unknowns.blaming():
             spec |= check_problem(models, unknowns.typical())
     spec |= check_problem(content, parameters)
-    for rivals in (_SOURCES, ("costs", "gains")):
+    for rivals in (SOURCES, ("costs", "gains")):
         if len(given := [key for key in rivals if key in spec]) > 1:
             raise InputError(f"'{given[0]}' is given too. Keep one of the two.", given[1])
     for key, partner in (("signals", "noise"), ("noise", "signals")):

@@ -33,6 +33,7 @@ from hyptest_cli.spec.validation import (
     validator,
 )
 
+SOURCES = ("likelihoods", "signals", "scores", "weighted_costs")  # a problem has one at most
 TABLES = ("table", "counts")
 MODELS = (*TABLES, *FAMILIES, *ALIASES, "mixture", "independent")
 

@@ -18,6 +18,7 @@ from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
 from pydantic_core import core_schema as cs
 
 from hyptest_cli.errors import InputError, Key, quoted, suggest
+from hyptest_cli.spec.document import NULLS
 from hyptest_cli.spec.numbers import Number, evaluate, evaluate_float, plain_floats
 
 type Schema = Any  # a pydantic core schema
@@ -72,7 +73,7 @@ _NUMERIC = {"type": ["number", "string"]}
 NUMBER = _scalar(evaluate, "a number", _NUMERIC)  # exact where it was typed so
 FLOAT = _scalar(evaluate_float, "a number", _NUMERIC)
 OPTIONAL_FLOAT = _scalar(
-    lambda text, parameters: None if text in ("null", "~") else evaluate_float(text, parameters),
+    lambda text, parameters: None if text in NULLS else evaluate_float(text, parameters),
     "a number or null",
     {"type": ["number", "string", "null"]},
 )

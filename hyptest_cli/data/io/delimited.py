@@ -134,7 +134,6 @@ class DelimitedTable(Table):
     ) -> Iterator[_Chunk]:
         """Parse on other threads. Before a pipe waits, every chunk in flight is delivered."""
 
-        # Imported late: a small input needs neither threads nor polars.
         def parse(chunk: _Chunk) -> _Chunk:
             if len(chunk.data) < _TINY_BYTES:
                 return chunk

@@ -57,26 +57,12 @@ class Solution(Result):
         *("problem.states", "problem.decisions", "problem.null_hypothesis"),
         *("priors", "problem.priors_assumed"),
         *("performance.risk", "optimal_risk", "risk_fraction", "problem.risk_without_data"),
-        *(
-            "risk_cross_validated",
-            *PERFORMANCE_FIELDS,
-            "ppv",
-            "npv",
-            "intervals",
-            "least_favorable_priors",
-        ),
+        *("risk_cross_validated", *PERFORMANCE_FIELDS),
+        *("ppv", "npv", "intervals", "least_favorable_priors"),
         *("ratio_test.lr_threshold", "ratio_test.log_lr_threshold"),
         *("ratio_test.posterior_threshold", "ratio_test.randomization", "thresholds", "rule"),
-        *(
-            "observed",
-            "mismatch",
-            "given_rule",
-            "without_coin",
-            "optimum",
-            "parameters",
-            "worst_case",
-            "method",
-        ),
+        *("observed", "mismatch", "given_rule", "without_coin", "optimum"),
+        *("parameters", "worst_case", "method"),
         *("errors.std_error", "errors.std_errors", "errors.confusion_std_error", "notes"),
     )
 
@@ -110,10 +96,8 @@ class Solution(Result):
     @lazy_field
     def performance(self) -> Performance:
         """A false alarm that is α but for rounding is given as α."""
-        figures, alpha = (
-            performance(self.problem, confusion_of(self.design.rule)),
-            self.problem.alpha,
-        )
+        figures = performance(self.problem, confusion_of(self.design.rule))
+        alpha = self.problem.alpha
 
         def rounded(size: float | None) -> float | None:
             is_alpha = size and alpha and math.isclose(size, alpha, rel_tol=SIZE_ROUNDING)

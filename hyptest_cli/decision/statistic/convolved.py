@@ -12,7 +12,8 @@ from itertools import pairwise
 import numpy as np
 
 from hyptest_cli.decision.result.sample_sum import heavy_tails
-from hyptest_cli.decision.statistic.function import Function, Piece
+from hyptest_cli.decision.statistic.function import Function
+from hyptest_cli.decision.statistic.pieces import Piece
 from hyptest_cli.decision.statistic.sums import Copies
 from hyptest_cli.decision.statistic.variable import (
     APPROXIMATE,

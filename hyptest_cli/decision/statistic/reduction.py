@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from hyptest_cli.decision.statistic.function import function_of, zero_divisor
+from hyptest_cli.decision.statistic.function import function_of
 from hyptest_cli.decision.statistic.integrals import (
     Averaged,
     Combination,
@@ -27,6 +27,7 @@ from hyptest_cli.decision.statistic.integrals import (
 )
 from hyptest_cli.decision.statistic.interpolated import quicker
 from hyptest_cli.decision.statistic.listed import listed_pair, listed_sum
+from hyptest_cli.decision.statistic.pieces import zero_divisor
 from hyptest_cli.decision.statistic.polynomial import polynomial
 from hyptest_cli.decision.statistic.sums import (
     Copies,

@@ -9,7 +9,7 @@ from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import Value, hypot, log, maximum, sqrt, where
 from hyptest_cli.numerics.tolerances import EPSILON
 from hyptest_cli.significance.bisection import bisect
-from hyptest_cli.significance.comparisons import MARGINS, ODDS_RATIO, RATIO
+from hyptest_cli.significance.comparisons import MARGINS, RATIO, refuse_odds_of_means
 from hyptest_cli.significance.definition import Cases
 from hyptest_cli.significance.equivalence import with_comparisons
 from hyptest_cli.significance.methods.means import MeanInputs, MeanTest
@@ -115,8 +115,7 @@ def comparing_means(cases: Callable[[Any], Cases]) -> Callable[[Any], Cases]:
     """The cases of a test of means, with ratios, margins and equivalence."""
 
     def with_ratio(inputs: MeanInputs) -> Cases:
-        if inputs.compare == ODDS_RATIO:
-            raise InputError("means have no odds. Give ratio, or use proptest.", "compare")
+        refuse_odds_of_means(inputs)
         if inputs.compare != RATIO:
             for name in MARGINS:
                 if "%" in inputs.typed.get(name, "") and (inputs.paired or inputs.two_samples):

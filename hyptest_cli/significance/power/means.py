@@ -16,7 +16,7 @@ from scipy.special import ndtr
 from hyptest_cli.errors import InputError
 from hyptest_cli.numerics.elementwise import Value
 from hyptest_cli.numerics.tolerances import HUGE
-from hyptest_cli.significance.comparisons import MARGINS, ODDS_RATIO, RATIO
+from hyptest_cli.significance.comparisons import MARGINS, RATIO, refuse_odds_of_means
 from hyptest_cli.significance.options import GREATER, LESS, TWO_SIDED
 from hyptest_cli.significance.pivots import isf
 from hyptest_cli.significance.power.inputs import PowerInputs
@@ -45,8 +45,7 @@ class MeanPower(PowerModel):
         self.is_ratio = inputs.compare == RATIO
         self.method = f"{design} {name}{' of a ratio' if self.is_ratio else ''}"
         self.sd = inputs.sigma or inputs.sd
-        if inputs.compare == ODDS_RATIO:
-            raise InputError("means have no odds. Give ratio, or use proptest.", "compare")
+        refuse_odds_of_means(inputs)
         if self.is_ratio and inputs.baseline is None:
             raise InputError("it is missing. A ratio needs the second group's mean.", "baseline")
         if inputs.baseline and not self.is_ratio:
