@@ -76,6 +76,9 @@ class Verdicts(NamedTuple):
     accept_null: Bools
     reject_null: Bools
 
+    def first_of_each(self) -> tuple[int, int]:
+        return int(self.accept_null.argmax()), int(self.reject_null.argmax())
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -179,7 +182,7 @@ class Problem:
         """The false alarm's and the miss's (decision, state), if a threshold τ is defined."""
         if not (self.two_by_two and self.verdicts):
             return None
-        accept_null, reject_null = (int(side.argmax()) for side in self.verdicts)
+        accept_null, reject_null = self.verdicts.first_of_each()
         null, other, costs = self.null, 1 - self.null, self.costs
         strict = (
             costs[reject_null, null] > costs[accept_null, null]

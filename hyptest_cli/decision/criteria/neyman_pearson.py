@@ -38,9 +38,8 @@ from hyptest_cli.numerics.types import Bools, Floats
 lazy from hyptest_cli.decision.criteria.sampled import on_draws
 lazy from hyptest_cli.decision.criteria.search.mixture import optimal_mixture
 
-_MOST_ATTEMPTS = (
-    4  # Tuned: each gives up twice the excess of the last, and one is nearly always enough
-)
+# Tuned: each gives up twice the excess of the last, and one is nearly always enough.
+_MOST_ATTEMPTS = 4
 _ALLOWED_EXCESS = 0.99 * SIZE_ROUNDING  # Derived: so that the result is then reported as α
 _QUANTILE_SHORTFALL = 0.1  # Tuned: of the model's accuracy; past this, a search may do better
 _NEVER_TAKEN = 2.0  # a cost above that of either error, for any decision that is neither verdict
@@ -54,7 +53,7 @@ _NARROWEST_SHORTFALL = 1e-3  # Tuned: the share of α that a non-randomized test
 def error_costs(problem: Problem) -> Floats:
     """1 for a false alarm or a miss, whatever the spec's costs."""
     assert problem.verdicts
-    accept_null, reject_null = (int(side.argmax()) for side in problem.verdicts)
+    accept_null, reject_null = problem.verdicts.first_of_each()
     costs = np.full(problem.costs.shape, _NEVER_TAKEN)
     costs[accept_null], costs[reject_null] = ~problem.in_null, problem.in_null
     return costs
@@ -66,7 +65,7 @@ class _Detection(Objective):
     def __init__(self, problem: Problem, model: Model, alpha: float) -> None:
         assert problem.verdicts
         self.model, self.in_null, self.log_alpha = model, problem.in_null, math.log(alpha)
-        self.accept_null, self.reject_null = (int(side.argmax()) for side in problem.verdicts)
+        self.accept_null, self.reject_null = problem.verdicts.first_of_each()
         costs = error_costs(problem)
         nulls, alternatives = np.eye(len(self.in_null))[self.in_null], problem.alternatives
         rows = np.vstack([nulls, alternatives])

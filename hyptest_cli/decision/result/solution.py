@@ -40,11 +40,17 @@ from hyptest_cli.decision.result.posterior import Observed, judge_observation
 from hyptest_cli.decision.result.table_fields import with_table_fields
 from hyptest_cli.decision.result.threshold import RatioThreshold, ratio_threshold
 from hyptest_cli.decision.weights import Weights
-from hyptest_cli.errors import under
+from hyptest_cli.errors import InputError, under
 from hyptest_cli.result import Result
 lazy from hyptest_cli.decision.nonrandomized.best import best_nonrandomized
 
 _LONGEST_DENOMINATOR = 10**40  # a longer fraction is of no use to a reader
+
+
+def changing_worst_case() -> InputError:
+    """The refusal of `Solution.check_curve`."""
+    message = "the worst case changes along this curve, so each point is a problem of its own."
+    return InputError(f"{message} Use 'sweep' over alpha.", "parameters")
 
 
 @dataclass(frozen=True)

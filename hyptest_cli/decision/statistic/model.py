@@ -32,7 +32,7 @@ def verdict_rows(problem: Problem) -> list[int]:
             "one threshold chooses between two decisions, one for each hypothesis. Give two, "
             "named after the hypotheses."
         )
-    return [int(side.argmax()) for side in problem.verdicts]
+    return list(problem.verdicts.first_of_each())
 
 
 class CutRule(Rule):

@@ -21,7 +21,7 @@ from hyptest_cli.decision.result.posterior import (
     evidence_of,
     with_posterior,
 )
-from hyptest_cli.decision.result.solution import Solution
+from hyptest_cli.decision.result.solution import Solution, changing_worst_case
 from hyptest_cli.decision.result.threshold import RatioThreshold
 from hyptest_cli.decision.statistic.criteria import LargestRisk, Member, States
 from hyptest_cli.decision.statistic.model import CutRule, StatisticModel
@@ -194,11 +194,7 @@ class StatisticSolution(Solution):
         for t in self.model.line.first_grid()[2:-2:2].tolist():
             rule = self.model.rule_at(Threshold(t))
             if not np.allclose(self.at_its_worst(rule).confusion, rule.confusion, 1e-6, 1e-30):
-                raise InputError(
-                    "the worst case changes along this curve, so each point is a problem of its "
-                    "own. Use 'sweep' over alpha.",
-                    "parameters",
-                )
+                raise changing_worst_case()
 
     @lazy_field
     def _is_reversed(self) -> bool:

@@ -12,7 +12,7 @@ from hyptest_cli.decision.problem import Problem
 from hyptest_cli.decision.result.comparisons import NonrandomizedFigures
 from hyptest_cli.decision.result.given_rule import JudgedRule, judge_given_rule
 from hyptest_cli.decision.result.lazy import lazy_field
-from hyptest_cli.decision.result.solution import Solution
+from hyptest_cli.decision.result.solution import Solution, changing_worst_case
 from hyptest_cli.decision.weights import Weights
 from hyptest_cli.decision.worst_case.exchange import (
     ACCURACY,
@@ -87,7 +87,7 @@ class WorstCaseSolution(Solution):
             rule = self.model.partition(each).rule(self.problem.preference)
             worst = self.at_its_worst(rule, self.problem)
             if not np.allclose(worst.confusion, rule.confusion, rtol=ACCURACY, atol=0):
-                raise _no_curve()
+                raise changing_worst_case()
 
 
 class _LatticeSolution(WorstCaseSolution):
@@ -110,12 +110,7 @@ class _LatticeSolution(WorstCaseSolution):
         models = RangedModels(self.problem)
         members = [Member(k, point, models.at(k, point)) for k, point in enumerate(self.points)]
         if any(any(worse_values(models, members, each)) for each in weights):
-            raise _no_curve()
-
-
-def _no_curve() -> InputError:
-    message = "the worst case changes along this curve, so each point is a problem of its own."
-    return InputError(f"{message} Use 'sweep' over alpha.", "parameters")
+            raise changing_worst_case()
 
 
 def solve_worst_case(problem: Problem, solve: Callable[[Problem], Solution]) -> WorstCaseSolution:

@@ -92,7 +92,7 @@ def _costs(problem: Problem) -> list[Part]:
     ]
     if not (problem.two_by_two and problem.verdicts):
         return parts
-    accept_null, reject_null = (int(side.argmax()) for side in problem.verdicts)
+    accept_null, reject_null = problem.verdicts.first_of_each()
     errors = ("A false alarm", reject_null, problem.null), ("A miss", accept_null, 1 - problem.null)
     return parts + [
         f"{name} ({problem.decisions[i]} when {problem.states[j]}) "
