@@ -1,14 +1,15 @@
 """The commands as functions. Each runs its command's own code, and keeps what that would write."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
 from typing import Any, Literal
 
 lazy import yaml
 
 from hyptest_cli.data.io.dialect import StatedDialect
 from hyptest_cli.data.io.source import InMemory
-from hyptest_cli.errors import InputError, quoted, suggest
+from hyptest_cli.errors import HyptestError, InputError, quoted, suggest
 from hyptest_cli.report.destination import Destination
 from hyptest_cli.report.formats.collected import Collected, Rows
 from hyptest_cli.report.results import write_results
@@ -20,6 +21,7 @@ from hyptest_cli.workflows.solve import solve_for_fields
 lazy from hyptest_cli.report.curves import write_curves
 lazy from hyptest_cli.report.rows import RowWriter
 lazy from hyptest_cli.report.sweep import SweepWriter
+lazy from hyptest_cli.spec.validation import DIALECT, closed, validator
 lazy from hyptest_cli.workflows.curve import curves
 lazy from hyptest_cli.workflows.decide import decide_rows
 lazy from hyptest_cli.workflows.design_curve import find_each
@@ -37,6 +39,7 @@ type Values = str | float | Iterable[float]  # text is as on the command line, s
 
 _CURVES = ("roc", "risk", "tradeoff")
 _MODELS = ("naive-bayes", "lda", "qda")
+_KEYWORDS = {"get": "fields", "set": "parameters", "column": "columns"}  # the rest are as the flags
 
 
 class FittedSpec(dict[str, Any]):
@@ -49,6 +52,25 @@ class FittedSpec(dict[str, Any]):
         return self["notes"]
 
 
+def _naming_keywords[**Arguments, Answer](
+    function: Callable[Arguments, Answer],
+) -> Callable[Arguments, Answer]:
+    """An error that the command would lay to a flag names the keyword in its place."""
+
+    @wraps(function)
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
+        try:
+            return function(*arguments, **keywords)
+        except HyptestError as error:
+            if error.where.startswith("--"):
+                flag, *parameter = error.where.removeprefix("--").split(" ", 1)
+                error.where = ".".join([_KEYWORDS.get(flag, flag.replace("-", "_")), *parameter])
+            raise
+
+    return call
+
+
+@_naming_keywords
 def solve(spec: Specs, *, fields: Names = None, **overrides: Any) -> Rows:
     """Solve a problem or run a test: the records of `hyptest solve --json`.
 
@@ -61,6 +83,7 @@ def solve(spec: Specs, *, fields: Names = None, **overrides: Any) -> Rows:
     return rows
 
 
+@_naming_keywords
 def sweep(
     spec: Specs, vary: Mapping[str, Values], *, fields: Names = None, **overrides: Any
 ) -> Rows:
@@ -75,6 +98,7 @@ def sweep(
     return rows
 
 
+@_naming_keywords
 def find(
     spec: Specs,
     vary: Mapping[str, Values],
@@ -101,6 +125,7 @@ def find(
     return rows
 
 
+@_naming_keywords
 def curve(
     spec: Specs,
     kind: Literal["roc", "risk", "tradeoff"] = "roc",
@@ -120,6 +145,7 @@ def curve(
     return rows
 
 
+@_naming_keywords
 def decide(
     spec: Spec,
     data: Data,
@@ -143,6 +169,7 @@ def decide(
     return rows
 
 
+@_naming_keywords
 def fit(
     data: Data,
     label: str,
@@ -158,12 +185,13 @@ def fit(
     keywords describe the data, as in `decide`.
     """
     _check_choice(model, _MODELS, "model")
-    text = fit_spec(_file(data, columns, StatedDialect(**dialect)), str(label), model, smoothing)
+    text = fit_spec(_file(data, columns, dialect), str(label), model, smoothing)
     spec = FittedSpec(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
     spec.text = f"{text}\n"
     return spec
 
 
+@_naming_keywords
 def evaluate(
     spec: Spec,
     data: Data,
@@ -193,7 +221,9 @@ def _collecting(fields: Names) -> tuple[Destination, Rows]:
 def _names(names: Names) -> list[str] | None:
     if names is None:
         return None
-    return [names] if isinstance(names, str) else list(map(str, names)) or None
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [str(names)]
+    return list(map(str, names)) or None
 
 
 def _check_choice(given: str, choices: Sequence[str], argument: str) -> None:
@@ -217,9 +247,10 @@ def _documents(spec: Specs, overrides: Mapping[str, Any]) -> list[Document]:
     return override_each(documents, changes.content)
 
 
-def _file(data: Data, columns: Names, dialect: StatedDialect) -> DataFile:
+def _file(data: Data, columns: Names, dialect: Mapping[str, Any]) -> DataFile:
+    stated = validator(closed(DIALECT))(from_python(dialect).content, {})
     path = os.fspath(data) if isinstance(data, str | os.PathLike) else InMemory.named("data", data)
-    return DataFile(path, dialect, _names(columns))
+    return DataFile(path, StatedDialect(**stated), _names(columns))
 
 
 def _beside_data(
@@ -227,7 +258,7 @@ def _beside_data(
 ) -> tuple[Document, DataFile]:
     dialect = {key: keywords.pop(key) for key in StatedDialect._fields if key in keywords}
     document = _one(_documents(spec, keywords), "spec")
-    return document, _file(data, columns, StatedDialect(**dialect))
+    return document, _file(data, columns, dialect)
 
 
 def _one[Item](items: Sequence[Item], argument: str) -> Item:

@@ -156,6 +156,24 @@ def test_bad_arguments_are_named(call, words):
     assert words in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("call", "keyword"),
+    [
+        (lambda: h.sweep(GAP, {"x": [1, 2]}), "vary"),
+        (lambda: h.find(GAP, {"samples": (1, 2)}, {"p_error": 1e-99}), "target"),
+        (lambda: h.solve(GAP, true_priors=[1, 1]), "true_priors"),
+        (lambda: h.solve(BPSK, parameters={"ebn0_db": "loud"}), "parameters.ebn0_db"),
+        (lambda: h.curve(GAP, fields=1), "fields"),
+        (lambda: h.decide(GAP, [1.0], delimiter=[","]), "delimiter"),
+        (lambda: h.decide(GAP, [1.0], header="perhaps"), "header"),
+        (lambda: h.fit(COLUMNS, "state", smothing=2), "smothing"),
+    ],
+)
+def test_an_error_names_the_keyword_and_not_the_flag(call, keyword):
+    with pytest.raises(h.InputError, match=f"^{keyword}: "):
+        call()
+
+
 def test_importing_and_a_test_on_summaries_need_no_large_library():
     script = (
         "import sys, hyptest_cli;"

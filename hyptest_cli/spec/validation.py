@@ -204,7 +204,11 @@ def _translate(details: ErrorDetails) -> InputError:
         return InputError(f"the key '{key[-1]}' is missing. Add it.", *key[:-1])
     if kind == "too_short":
         return InputError("it is empty. Give at least one entry.", *key)
-    wanted = {"list_type": "a list, as in [1, 2]", "dict_type": "a mapping, as in {name: value}"}
+    wanted = {
+        "list_type": "a list, as in [1, 2]",
+        "dict_type": "a mapping, as in {name: value}",
+        "string_type": "text",
+    }
     message = (
         f"{_shown(details['input'])} does not fit here. Give {wanted.get(kind, details['msg'])}."
     )
