@@ -21,6 +21,9 @@ from hyptest_cli.report.records import json_text
 from tests.distributions.random_distributions import random_distributions
 from tests.seeds import seeds
 
+READABLE = ["table", "markdown", "latex"]
+FORMATS = [*READABLE, "csv", "json"]
+
 
 def _table(rng, size=None):
     counts = rng.integers(0, 4, size or 3)
@@ -110,7 +113,7 @@ def answered(done):
 @pytest.mark.parametrize("seed", seeds(40))
 def test_every_command_answers_or_refuses(hyptest, seed):
     spec = random_problem(seed)
-    style = ["table", "csv", "json"][seed % 3]
+    style = FORMATS[seed % len(FORMATS)]
 
     def command(*words, **more):
         return hyptest(*words, files={"p.yaml": spec}, **more)
@@ -129,7 +132,8 @@ def test_every_command_answers_or_refuses(hyptest, seed):
     if found["alpha"]:
         error = (found["std_errors"] or {}).get("max_false_alarm", 0)
         assert found["max_false_alarm"] <= found["alpha"] + 4 * error
-    assert answered(command("solve", "p.yaml", "--format", style))
+    working = ["--explain"] if style in READABLE else []
+    assert answered(command("solve", "p.yaml", "--format", style, *working))
     assert command("simulate", "p.yaml", "--trials", "20000", "--json").record["agrees"]
     if found["samples"]:
         draws = command("simulate", "p.yaml", "--trials", "20", "--emit").out
@@ -147,6 +151,82 @@ def test_every_command_answers_or_refuses(hyptest, seed):
             <= done.record["minimax_risk"]
             <= found["max_risk"] + slack
         )
+
+
+UNKNOWNS = [
+    {"table": {"0.5": 0.5, "2": 0.5}},
+    {"table": {"0.5": 0.5, "2": 0.5}, "known": True},
+    {"uniform": {"low": 0.5, "high": 1.5}, "per": "sample"},
+    {"between": [0.5, 2]},
+]
+STATISTICS = ["max(y)", "-mean(y)", "sum(y > 1)", "cell - kth(window, 2)"]
+SEQUENTIAL = [
+    {"test": "sprt", "alpha": 0.05, "beta": 0.1, "bounds": "wald"},
+    {"test": "sprt", "bounds": [-2, 3], "max_samples": 5},
+    {"test": "cusum", "arl": 50},
+]
+CONSTELLATIONS = [{"psk": 2}, {"pam": 4}, {"qam": 4}]
+STRUCTURES = ["unknown", "statistic", "sequential", "constellation", "features"]
+
+
+def structured_problem(seed):
+    """Each of `STRUCTURES` in turn, and each of its forms, on a random family and criterion."""
+    rng = np.random.default_rng(seed)
+    turn, place = divmod(seed, len(STRUCTURES))
+    kind = STRUCTURES[place]
+    spec = {"parameters": {"d": 2, "u": 1}, "notes": ["50% of $x_1 | {y}"]}
+    spec["plot"] = {"title": "$", "xlim": [0, None]}
+    if kind == "constellation":
+        spec["constellation"] = CONSTELLATIONS[turn % len(CONSTELLATIONS)]
+        return json_text(spec | {"noise": {"gaussian": {"sd": "1 / d"}}})
+    family, more = [("gaussian", {"sd": 1}), ("poisson", {}), ("exponential", {})][rng.integers(3)]
+    models = [{family: {"mean": mean, **more}} for mean in (1, "1 + d * u")]
+    if kind == "sequential":
+        spec["sequential"] = SEQUENTIAL[turn % len(SEQUENTIAL)]
+    else:
+        spec |= rng.choice([{"criterion": "minimax"}, {"alpha": 0.05}])
+    if kind == "unknown":
+        spec["parameters"]["u"] = UNKNOWNS[turn % len(UNKNOWNS)]
+    if kind == "statistic":
+        spec["statistic"] = STATISTICS[turn % len(STATISTICS)]
+        window = {"repeat": 2, **models[0]}
+        models = [{"independent": {"cell": cell, "window": window}} for cell in models]
+    if kind == "features":
+        spec["features"] = ["in phase", "y1"]
+        models = [{"gaussian": {"mean": [mean, 1], "sd": 1}} for mean in (0, "d")]
+    return json_text(spec | {"likelihoods": dict(zip(["a_b%", "$x|y&"], models))})
+
+
+@pytest.mark.parametrize("seed", seeds(20))
+def test_a_structured_problem_is_confirmed_and_written_in_any_format(hyptest, seed):
+    spec = structured_problem(seed)
+    style = ["--format", FORMATS[(seed + seed // len(STRUCTURES)) % len(FORMATS)]]
+
+    def command(*words, **more):
+        return hyptest(*words, "p.yaml", files={"p.yaml": spec}, **more)
+
+    assert command("simulate", "--trials", "4000", "--json").record["agrees"]
+    assert answered(command("solve", "--explain", "--format", READABLE[seed % 3]))
+    assert answered(command("sweep", "p.yaml", "--vary", "d=1.5", "--get", "parameters.d", *style))
+    rows = command("simulate", "--trials", "20", "--emit").out
+    assert answered(command("decide", "--seed", "1", *style, stdin=rows))
+    evaluated = command("evaluate", "--label", "state", *style, stdin=rows)
+    assert answered(evaluated) == ("sequential" not in spec)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ttest --xbar 5 --sd 0.1 --xbar2 1e-300 --sd2 1",
+        "ttest --xbar 0 --sd 1e300 --xbar2 1e-9 --sd2 1 --equal-var",
+        "ztest --xbar 1e300 --sigma 1 --xbar2 1e-9 --sigma2 1",
+        "ztest --xbar 1 --sigma 1 --xbar2 1e-9 --sigma2 1e300",
+    ],
+)
+def test_a_ratio_of_means_past_the_floats_is_refused(hyptest, line):
+    done = hyptest(*line.split(), "--n", 2, "--n2", 20, "--compare", "ratio")
+    assert not answered(done)
+    assert "too near 0" in done.err
 
 
 def _pair(null, alternative, more=""):

@@ -182,7 +182,9 @@ def _feature_names(spec: _Spec, observed: ObservationModel | None) -> tuple[str,
     if any(field.named for field in fields):
         raise InputError("the observation's parts have names already. Leave this out.", "features")
     if not len(names) == len(set(names)) == len(fields):
-        message = f"give a different name to each of the observation's {len(fields)} parts."
+        message = (
+            f"give a different name to each part of the observation, which has {len(fields):,}."
+        )
         raise InputError(message, "features")
     return names
 

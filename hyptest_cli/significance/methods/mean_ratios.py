@@ -17,6 +17,9 @@ from hyptest_cli.significance.methods.preconditions import no_data
 from hyptest_cli.significance.pivots import Pivot, log_sf
 from hyptest_cli.significance.result import Ends, Remarks, SampleRow
 
+# Derived: of a mean or an sd to the second mean. Its square, and the interval's search, stay finite.
+_LARGEST_RATIO = 1e100
+
 
 class MeanRatio(Pivot):
     """Its variances, pooled or not, and its kind of statistic are the difference's."""
@@ -127,6 +130,12 @@ def comparing_means(cases: Callable[[Any], Cases]) -> Callable[[Any], Cases]:
         yield inputs.second_mean == 0, "the second mean is 0, so there is no ratio."
         ratio = PairedMeanRatio if inputs.paired else MeanRatio
         for holds, case in cases(inputs):
-            yield holds, case if isinstance(case, str) else partial(ratio, case)  # type: ignore[arg-type]
+            if isinstance(case, str):
+                yield holds, case
+                continue
+            size = maximum(abs(inputs.xbar + inputs.excess), inputs.larger_sd)
+            negligible = abs(inputs.second_mean) < size / _LARGEST_RATIO
+            yield holds & negligible, "the second mean is too near 0 to give a ratio."
+            yield holds, partial(ratio, case)  # type: ignore[arg-type]
 
     return with_comparisons(with_ratio, "mu0")

@@ -39,6 +39,12 @@ class ZInputs(MeanInputs):
     sigma: Value = None
     sigma2: Value = None
 
+    @property
+    def larger_sd(self) -> Value:
+        if self.sigma is None:
+            return super().larger_sd
+        return self.sigma if self.sigma2 is None else maximum(self.sigma, self.sigma2)
+
 
 SIGMA = Number(
     name="sigma",
