@@ -43,9 +43,21 @@ _KEYWORDS = {"get": "fields", "set": "parameters", "column": "columns"}  # the r
 
 
 class FittedSpec(dict[str, Any]):
-    """What `fit` gives: a spec as a mapping. `text` is the YAML that the command prints."""
+    """What `fit` gives: a spec as a mapping, to which you may add costs or any other key."""
 
-    text: str
+    _fitted: str
+
+    @property
+    def text(self) -> str:
+        """The spec in YAML. Until it is changed, that is what the command prints."""
+        content = from_python(self).content
+        if content == from_python(_loaded(self._fitted)).content:
+            return self._fitted
+        tree = yaml.representer.SafeRepresenter(default_flow_style=None, sort_keys=False)
+        # Every value is text by now, and BaseDumper quotes none for looking like a number.
+        return yaml.serialize(
+            tree.represent_data(content), Dumper=yaml.BaseDumper, allow_unicode=True
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -185,9 +197,9 @@ def fit(
     keywords describe the data, as in `decide`.
     """
     _check_choice(model, _MODELS, "model")
-    text = fit_spec(_file(data, columns, dialect), str(label), model, smoothing)
-    spec = FittedSpec(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
-    spec.text = f"{text}\n"
+    text = fit_spec(_file(data, columns, dialect), _column(label), model, smoothing)
+    spec = FittedSpec(_loaded(text))
+    spec._fitted = f"{text}\n"
     return spec
 
 
@@ -209,7 +221,7 @@ def evaluate(
     destination, rows = _collecting(fields)
     document, file = _beside_data(spec, data, columns, overrides)
     tell = destination.format.write_note
-    write_results([evaluate_rule(document, file, str(label), seed, tell)], destination)
+    write_results([evaluate_rule(document, file, _column(label), seed, tell)], destination)
     return rows
 
 
@@ -224,6 +236,17 @@ def _names(names: Names) -> list[str] | None:
     if isinstance(names, str) or not isinstance(names, Iterable):
         return [str(names)]
     return list(map(str, names)) or None
+
+
+def _column(label: object) -> str:
+    if isinstance(label, Iterable) and not isinstance(label, str):
+        hint = "Put them beside the features, as with frame.assign(state=labels), and give 'state'."
+        raise InputError(f"give the name of a column, not the labels themselves. {hint}", "label")
+    return str(label)
+
+
+def _loaded(text: str) -> dict[str, Any]:
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def _check_choice(given: str, choices: Sequence[str], argument: str) -> None:

@@ -79,6 +79,19 @@ def test_labelled_data_in_any_form_give_what_their_file_gives(command, form, cap
     assert solved == command("solve spec.yaml --get p_error --json").records
 
 
+@pytest.mark.parametrize("labels", [("a", "b"), ("no", "null"), ("#x", "y: z"), ("01", "1e3")])
+def test_a_fitted_specs_text_keeps_what_was_added(command, labels):
+    data = COLUMNS | {"state": [labels[0]] * 4 + [labels[1]] * 5}
+    spec = h.fit(data, "state")
+    spec["costs"] = np.array([[0, 1e-8], [1, 0]])
+    spec["priors"][labels[0]], spec["priors"][labels[1]] = 0.75, 0.25
+    Path("spec.yaml").write_text(spec.text)
+    saved = command("solve spec.yaml --json").record
+    assert saved["priors"] == dict(zip(labels, (0.75, 0.25)))
+    assert saved["risk_without_data"] == pytest.approx(0.25e-8, abs=0)
+    assert saved["risk"] == h.solve(spec)[0]["risk"]
+
+
 @pytest.mark.parametrize("form", ["arrays", "frame", "rows"])
 def test_data_inside_a_spec_give_what_their_file_gives(command, form):
     def figures(data):
@@ -147,6 +160,8 @@ def test_only_the_fields_asked_for_are_computed(monkeypatch):
         (lambda: h.solve(GAP, fields="rsk"), "Did you mean 'risk'"),
         (lambda: h.sweep(GAP, "samples=1,2"), "give a mapping"),
         (lambda: h.curve(GAP, "det"), "Choose from: roc"),
+        (lambda: h.fit(np.eye(2), np.array([0, 1])), "not the labels themselves"),
+        (lambda: h.evaluate(GAP, {"y": [0, 2]}, ["a", "b"]), "not the labels themselves"),
         (lambda: h.fit(COLUMNS, "state", model="svm"), "Choose from: naive-bayes"),
     ],
 )
