@@ -143,6 +143,14 @@ def test_examples(hyptest, command, names):
     assert check(working(hyptest, "solve", EXAMPLES / spec, *flags)).keys() >= set(names.split())
 
 
+def test_a_tie_is_named(hyptest):
+    tied = working(hyptest, "solve", EXAMPLES / "weighted-risk-tie.yaml")
+    assert re.search(r"2 +D0 or D1 +0.2", tied) and "not unique" in tied
+    table = "{likelihoods: {a: {table: [0.5, 0.5, 0]}, b: {table: [0, 0.5, 0.5]}}}"
+    assert re.search(r"1 +a or b +0.25", working(hyptest, "solve", "-", stdin=table))
+    assert "not unique" not in working(hyptest, "solve", EXAMPLES / "weighted-risk.yaml")
+
+
 def test_walds_bounds(hyptest):
     plan = "{test: sprt, alpha: 0.01, beta: 0.1, bounds: wald}"
     spec = f"{{signals: {{a: 0, b: 1}}, noise: {{gaussian: {{sd: 1}}}}, sequential: {plan}}}"

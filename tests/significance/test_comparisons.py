@@ -247,3 +247,9 @@ def test_equivalence_passes_the_gate_only_if_some_outcome_rejects(hyptest, flags
 def test_a_known_sigma_may_put_equivalence_out_of_reach(hyptest, n, status):
     line = f"ztest --xbar 3 --sigma 2 --n {n} --within 0,2 --exit-code"  # 1.645 · 2 = √10.8
     assert hyptest(*line.split()).status == status
+
+
+@pytest.mark.parametrize(("n", "verdict"), [(100, "is shown."), (10, "is not shown.")])
+def test_the_report_says_whether_equivalence_is_shown(hyptest, n, verdict):
+    report = hyptest("ztest", "--xbar", 1, "--sigma", 10, "--n", n, "--within", "-5,5").out
+    assert f"Equivalence within -5 to 5 {verdict}" in report

@@ -38,10 +38,10 @@ def through_weighted_costs(n: Notation, table: TableModel) -> list[Step]:
         for i in range(min(len(g), MOST_TERMS // 2)):
             terms = (f"{symbol}_{j} * C_{{{i}{j}}} * P_{{0{j}}}" for j in range(len(n.states)))
             parts.append(worked(f"G_{{{i}0}}", " + ".join(terms), values, g[i, 0]))
-    least = [*least_entries(n.decisions, outcomes, g, d), least_risk(symbol, g, risk)]
+    least = least_entries(n.decisions, outcomes, g, d, solution.rule.ties)
     return [
         ("Weighted costs", [*parts, matrix("G", n.decisions, outcomes, g)]),
-        ("The least entry of each column", least),
+        ("The least entry of each column", [*least, least_risk(symbol, g, risk)]),
     ]
 
 

@@ -1,6 +1,6 @@
 """The working of a table: the weighted costs G, each column's least entry, D and r*."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hyptest_cli.decision.result.table_fields import WeightedCosts
 from hyptest_cli.numerics.types import Floats
@@ -16,23 +16,31 @@ def steps(result: WeightedCosts) -> list[Step]:
     given = "An entry of G is what one decision on one outcome adds to the risk."
     return [
         ("Weighted costs", [given, matrix("G", decisions, outcomes, g)]),
-        ("The least entry of each column", least_entries(decisions, outcomes, g, d)),
+        ("The least entry of each column", least_entries(decisions, outcomes, g, d, rule.ties)),
         ("Risk", [least_risk("λ", g, result.risk)]),
     ]
 
 
 def least_entries(
-    decisions: Sequence[str], outcomes: Sequence[str], g: Floats, d: Floats
+    decisions: Sequence[str],
+    outcomes: Sequence[str],
+    g: Floats,
+    d: Floats,
+    ties: Mapping[str, Sequence[str]] | None,
 ) -> list[Part]:
     def row(k: int) -> list[Cell]:
-        taken = " or ".join(name for name, chance in zip(decisions, d[:, k]) if chance)
-        return [outcomes[k], taken, float(g[:, k].min())]
+        taken = [name for name, chance in zip(decisions, d[:, k]) if chance]
+        best = (ties or {}).get(outcomes[k], taken)
+        return [outcomes[k], " or ".join(best), float(g[:, k].min())]
 
+    sharing = "Only tied rows can share a column."
+    if ties:
+        sharing = "It is not unique: any split of a column among its tied rows has the same risk."
     return [
         "No outcome's decision affects another's, so each takes the row where its column is least.",
         Formula(["m_ℓ", r"\arg \min_i G_{iℓ}"]),
         Table(["outcome", "decision", "least entry"], shortened(len(outcomes), row, "outcomes"), 2),
-        "D holds the chance of each decision on each outcome. Only tied rows can share a column.",
+        f"D holds the chance of each decision on each outcome. {sharing}",
         matrix("D", decisions, outcomes, d),
     ]
 

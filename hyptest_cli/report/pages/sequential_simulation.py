@@ -11,8 +11,8 @@ def page(simulation: SequentialSimulation) -> Page:
     return Page(
         simulation.solution.problem.name,
         [
-            ("Problem", statement(simulation.solution)),
             ("Simulation", agreement(simulation.trials, simulation.seed, simulation.agrees)),
+            ("Problem", statement(simulation.solution)),
             ("Expected samples", [_samples(simulation)]),
             ("P(decision | state)", _confusion(simulation)),
             ("Notes", simulation.notes),

@@ -106,7 +106,13 @@ def _verdict(result: TestResult, record: Record) -> list[Part]:
     ]
     verdict, sign = ("Reject", "≤") if record["reject"] else ("Do not reject", ">")
     p, alpha = p_text(result, result.side), figure(record["alpha"])
-    return [facts(rows), Strong(f"{verdict} the null hypothesis: p = {p} {sign} α = {alpha}.")]
+    stated = Strong(f"{verdict} the null hypothesis: p = {p} {sign} α = {alpha}.")
+    parts: list[Part] = [facts(rows), stated]
+    if not result.inputs.within:
+        return parts
+    low, high = map(as_typed, result.inputs.within)
+    shown = "shown" if record["reject"] else "not shown"
+    return [*parts, f"Equivalence within {low} to {high} is {shown}."]
 
 
 def page(result: TestResult) -> Page:

@@ -30,8 +30,8 @@ def page(simulation: Simulation) -> Page:
     return Page(
         simulation.problem.name,
         [
-            ("Problem", statement(simulation.problem)),
             ("Simulation", [*verdict, *_figures(simulation)]),
+            ("Problem", statement(simulation.problem)),
             ("P(decision | state)", [confusion]),
             ("Notes", simulation.notes),
         ],
