@@ -43,10 +43,10 @@ def test_swerling_1_and_3(pulses, shape, snr_db, alpha):
     assert (result["p_miss"], result["p_detection"]) == (close(miss), close(detection))
 
 
-@pytest.mark.parametrize("snr_db", [0, 6, 20])
-def test_swerling_2(snr_db):
-    result = example("swerling-fast", parameters={"snr_db": snr_db})
-    miss = stats.chi2.cdf(stats.chi2.isf(1e-6, 20) / (1 + 10 ** (snr_db / 10)), 20)
+@pytest.mark.parametrize(("snr_db", "pulses"), [(0, 10), (6, 4), (20, 10)])
+def test_swerling_2(snr_db, pulses):
+    result = example("swerling-fast", parameters={"snr_db": snr_db, "pulses": pulses})
+    miss = stats.chi2.cdf(stats.chi2.isf(1e-6, 2 * pulses) / (1 + 10 ** (snr_db / 10)), 2 * pulses)
     assert result["p_miss"] == close(miss, 1e-4)
 
 
