@@ -8,7 +8,6 @@ import typer
 
 from hyptest_cli.cli.options import Dialect, ExitCode, Explain, Output, Plot, check_explain, finish
 from hyptest_cli.cli.significance_options import flag_of, parameter, read_flags, with_parameters
-from hyptest_cli.data.data_source import FileDialect
 from hyptest_cli.report.pages import page_of
 from hyptest_cli.result import Result
 from hyptest_cli.significance.options import Number
@@ -44,9 +43,7 @@ def command_for(test: str) -> Callable[..., None]:
         typed = {name: flags[name].strip() for name in with_text if name in given}
         output.destination()  # to refuse flags that conflict before any data are read
         check_explain(explain, output)
-        result = run_test.run(
-            request_for(definition, given, typed, FileDialect(**dialect._asdict()))
-        )
+        result = run_test.run(request_for(definition, given, typed, dialect))
         draw(result, plot)
         if explain and (report := output.destination().report):
             report.write_page(working_of(result))

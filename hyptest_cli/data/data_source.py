@@ -5,16 +5,6 @@ from collections.abc import Sequence
 from hyptest_cli.significance.frozen import Frozen
 
 
-class FileDialect(Frozen):
-    """How the files are written. None leaves the matter to the file."""
-
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    header: bool | None = None
-    missing: str | Sequence[str] | None = None
-
-
 class DataSource(Frozen):
     """The files, and the part that each named column plays."""
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hyptest_cli.data.data_source import DataSource, FileDialect
+from hyptest_cli.data.data_source import DataSource
 from hyptest_cli.data.doubts import refuse_counts, without_questions
 from hyptest_cli.data.io.block import Block
-from hyptest_cli.data.io.dialect import Hints
+from hyptest_cli.data.io.dialect import Dialect, Hints
 from hyptest_cli.data.io.labels import Labels
 from hyptest_cli.data.io.reader import open_table
 from hyptest_cli.data.io.table import Table
@@ -66,7 +66,7 @@ class Selection:
     def __init__(
         self,
         source: DataSource,
-        dialect: FileDialect,
+        dialect: Dialect,
         definition: TestDefinition[Any],
         inputs: Inputs,
     ) -> None:

@@ -7,7 +7,8 @@ This module is on the path of a z-test from flags, so it imports no YAML or sche
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from hyptest_cli.data.data_source import DataSource, FileDialect
+from hyptest_cli.data.data_source import DataSource
+from hyptest_cli.data.io.dialect import Dialect
 from hyptest_cli.errors import InputError
 from hyptest_cli.significance.checks import checked, require_summaries
 from hyptest_cli.significance.comparisons import COMPARE
@@ -80,7 +81,7 @@ class TestRequest(Frozen):
 
     definition: TestDefinition[Any]
     inputs: Inputs  # the summaries and options that were typed
-    dialect: FileDialect
+    dialect: Dialect
     source: DataSource | None
     batch: str | None  # the path of a file of summaries
     arms: DataSource | None  # its `group`, `control` and `by`, if each of its rows is one group
@@ -152,7 +153,7 @@ def request_for(
     definition: TestDefinition[Any],
     given: Mapping[str, Any],
     typed: Mapping[str, str],
-    dialect: FileDialect,
+    dialect: Dialect,
 ) -> TestRequest:
     """`given` has the value of each option that was stated. For `typed`, see `Inputs.typed`."""
     fields = _picked(given, [*definition.own_options, _PAIRED])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from hyptest_cli.data.data_source import FileDialect
+from hyptest_cli.data.io.dialect import StatedDialect
 from hyptest_cli.errors import under
 from hyptest_cli.significance import options as kinds
 from hyptest_cli.significance.comparisons import MARGINS, WITHIN
@@ -110,7 +110,7 @@ def read_test(document: Document, parameters: Mapping[str, Number]) -> TestReque
     content = {key: value for key, value in document.content.items() if key != "parameters"}
     values = _validator(kind)(content, parameters)
     values.pop("plot", None)
-    dialect = FileDialect(**{key: values.pop(key) for key in form.DIALECT if key in values})
+    dialect = StatedDialect(**{key: values.pop(key) for key in form.DIALECT if key in values})
     given = {key: value for key, value in values.items() if value is not False}  # off is not given
     if kind not in TESTS:
         given["test"] = given.pop("of", None) or kind.partition("-")[2]

@@ -12,7 +12,7 @@ TRUTHS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0}
 class Dialect(Protocol):
     """The form of a file, as flags or the keys of a spec state it. None leaves it to the file.
 
-    This is a protocol, so that a command's flags or a test's settings can be passed as they are.
+    This is a protocol, so that a command's flags can be passed as they are.
     """
 
     @property
@@ -28,7 +28,7 @@ class Dialect(Protocol):
 
 
 class StatedDialect(NamedTuple):
-    """A `Dialect` for a caller that has no flags or settings to pass, such as a spec."""
+    """A `Dialect` for a caller that has no flags to pass, such as a spec."""
 
     delimiter: str | None = None
     decimal: str | None = None
