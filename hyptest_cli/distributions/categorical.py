@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 lazy from numpy.random import Generator
 
 from hyptest_cli.distributions.base import Distribution, ProbabilityTable
-from hyptest_cli.distributions.families import build
 from hyptest_cli.distributions.parameters import stacked
 from hyptest_cli.distributions.scalar import Reduction, Scalar, blaming_samples
 from hyptest_cli.numerics.elementwise import Value, is_array
 from hyptest_cli.numerics.types import Floats, Ints
+lazy from hyptest_cli.distributions.families.binomial import Binomial
 
 _MOST_DESCRIBED = 6  # Tuned: the outcomes that fit in a line of the report.
 
@@ -77,9 +77,9 @@ class Categorical(Distribution):
     def _count_of(self, outcome: int, n: int) -> Scalar:
         """The binomial count of an outcome. Its p is a Fraction, so that a tiny 1 − p survives."""
         if self.is_batch:
-            return build("binomial", n=n, p=self.p[:, outcome])
+            return Binomial(n=n, p=self.p[:, outcome])
         shares = list(map(Fraction, self.p if self.exact is None else self.exact))
-        return build("binomial", n=n, p=shares[outcome] / sum(shares))
+        return Binomial(n=n, p=shares[outcome] / sum(shares))
 
     def draw(self, rng: Generator, count: int) -> Floats:
         return draw_indices(rng, self.p, count).astype(float)

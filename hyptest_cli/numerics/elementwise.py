@@ -28,9 +28,7 @@ def is_array(value: Value) -> bool:
 
 def quietly() -> AbstractContextManager[object]:
     """Turns numpy's warnings off, if numpy is in use: here log 0 and overflow are meant."""
-    if "numpy" not in sys.modules:
-        return nullcontext()
-    return sys.modules["numpy"].errstate(all="ignore")
+    return np.errstate(all="ignore") if "numpy" in sys.modules else nullcontext()
 
 
 def _number_or_array(on_numbers: Callable[..., Any], numpy_name: str) -> Callable[..., Value]:

@@ -74,14 +74,6 @@ def _power(base: Value, exponent: Value) -> Value:
     return math.pow(base, exponent)
 
 
-def _to_db_of_array(x: Value) -> Value:
-    return 10 * np.log10(x)
-
-
-def _q_of_array(x: Value) -> Value:
-    return ndtr(-x)
-
-
 def _q_inverse(p: Value) -> float:
     """Above 1/2, the complement is taken before the rounding, so 1 − 1e-20 keeps its digits."""
     smaller = float(min(p, 1 - p))
@@ -110,8 +102,8 @@ FUNCTIONS = {
     "min": Operation(min, lambda *values: reduce(minimum, values), takes_several=True),
     "max": Operation(max, lambda *values: reduce(maximum, values), takes_several=True),
     "from_db": Operation(lambda x: _power(Fraction(10), x / 10), lambda x: 10.0 ** (x / 10)),
-    "to_db": Operation(lambda x: 10 * math.log10(x), _to_db_of_array),
-    "Q": Operation(lambda x: math.erfc(x / math.sqrt(2)) / 2, _q_of_array),
+    "to_db": Operation(lambda x: 10 * math.log10(x), lambda x: 10 * np.log10(x)),
+    "Q": Operation(lambda x: math.erfc(x / math.sqrt(2)) / 2, lambda x: ndtr(-x)),
     "Qinv": Operation(_q_inverse, _q_inverse_of_array),
 }
 OPERATORS: dict[type, Operation] = {

@@ -42,6 +42,6 @@ def family(name: str) -> type[Family]:
 
 
 def build(name: str, /, **parameters: Value) -> Family:
-    """A member of another family, for a module that must not import it, and scipy, at start-up."""
+    """A member of the named family, for a module that the family's own imports in turn."""
     constructor: Callable[..., Family] = family(name)
     return constructor(**parameters)

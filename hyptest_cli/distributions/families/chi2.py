@@ -15,13 +15,7 @@ from hyptest_cli.distributions.leading_term import LeadingTerm
 from hyptest_cli.distributions.likeliest import Likeliest
 from hyptest_cli.distributions.parameters import at_most, not_negative, positive, shape_parameter
 from hyptest_cli.distributions.scalar import RatioOrder, Reduction
-from hyptest_cli.numerics.elementwise import (
-    Value,
-    anywhere,
-    equals,
-    log,
-    sqrt,
-)
+from hyptest_cli.numerics.elementwise import Value, anywhere, equals, log, sqrt
 from hyptest_cli.numerics.special.noncentral_gamma import log_noncentral_density
 from hyptest_cli.numerics.special.noncentral_tails import log_noncentral_tails
 from hyptest_cli.numerics.types import Floats

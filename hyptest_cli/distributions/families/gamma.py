@@ -14,12 +14,7 @@ from hyptest_cli.distributions.leading_term import LeadingTerm
 from hyptest_cli.distributions.likeliest import Likeliest
 from hyptest_cli.distributions.parameters import scale_of, shape_parameter
 from hyptest_cli.distributions.scalar import RatioOrder, Reduction
-from hyptest_cli.numerics.elementwise import (
-    Value,
-    equals,
-    log,
-    sqrt,
-)
+from hyptest_cli.numerics.elementwise import Value, equals, log, sqrt
 from hyptest_cli.numerics.special.gamma import log_gamma_density, log_gamma_tails
 from hyptest_cli.numerics.types import Floats
 

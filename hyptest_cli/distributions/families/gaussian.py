@@ -12,13 +12,7 @@ from hyptest_cli.distributions.families._gamma_sums import minus_centre, power_s
 from hyptest_cli.distributions.family import Family
 from hyptest_cli.distributions.parameters import one_of, positive, real
 from hyptest_cli.distributions.scalar import RatioOrder, Reduction, ratio_order
-from hyptest_cli.numerics.elementwise import (
-    Value,
-    add,
-    is_array,
-    log,
-    sqrt,
-)
+from hyptest_cli.numerics.elementwise import Value, add, is_array, log, sqrt
 from hyptest_cli.numerics.special import normal
 from hyptest_cli.numerics.tolerances import HUGE
 from hyptest_cli.numerics.types import Floats, Ints

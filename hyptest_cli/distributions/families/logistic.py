@@ -9,9 +9,7 @@ lazy from numpy.random import Generator
 from hyptest_cli.distributions.families._symmetric import Symmetric
 from hyptest_cli.distributions.likeliest import Likeliest
 from hyptest_cli.distributions.scalar import RatioOrder, ratio_order
-from hyptest_cli.numerics.elementwise import (
-    log,
-)
+from hyptest_cli.numerics.elementwise import log
 from hyptest_cli.numerics.types import Floats
 
 

@@ -14,13 +14,7 @@ from hyptest_cli.distributions.leading_term import LeadingTerm
 from hyptest_cli.distributions.parameters import positive, real
 from hyptest_cli.distributions.scalar import RatioOrder, Reduction, ratio_order
 from hyptest_cli.errors import InputError
-from hyptest_cli.numerics.elementwise import (
-    Value,
-    exp,
-    is_array,
-    maximum,
-    minimum,
-)
+from hyptest_cli.numerics.elementwise import Value, exp, is_array, maximum, minimum
 from hyptest_cli.numerics.types import Floats
 
 _LARGEST_LOG_MEAN = 690  # Derived: e^690 is about 1e300, so the median stays within floats.

@@ -15,14 +15,7 @@ from hyptest_cli.distributions.leading_term import LeadingTerm
 from hyptest_cli.distributions.likeliest import Likeliest
 from hyptest_cli.distributions.parameters import LARGEST, at_most, not_negative, positive
 from hyptest_cli.distributions.scalar import RatioOrder, Reduction
-from hyptest_cli.numerics.elementwise import (
-    Value,
-    anywhere,
-    hypot,
-    is_array,
-    log,
-    minimum,
-)
+from hyptest_cli.numerics.elementwise import Value, anywhere, hypot, is_array, log, minimum
 from hyptest_cli.numerics.special.noncentral_gamma import log_noncentral_density
 from hyptest_cli.numerics.special.noncentral_tails import log_noncentral_tails
 from hyptest_cli.numerics.tolerances import HUGE

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 lazy from numpy.random import Generator
 
-from hyptest_cli.distributions.families import build
 from hyptest_cli.distributions.family import Family
 from hyptest_cli.distributions.likeliest import Likeliest
 from hyptest_cli.distributions.parameters import real
@@ -17,6 +16,7 @@ from hyptest_cli.numerics.elementwise import Value, add, equals, is_array, log
 from hyptest_cli.numerics.logspace import log_complement
 from hyptest_cli.numerics.tolerances import TINY
 from hyptest_cli.numerics.types import Floats
+lazy from hyptest_cli.distributions.families.beta import Beta
 
 
 class Uniform(Family):
@@ -64,7 +64,7 @@ class Uniform(Family):
         On 0 to 1 it is also the beta with a = b = 1, and reduces with other betas.
         """
         if equals(self.low, 0) and equals(self.high, 1):
-            yield from build("beta", a=1, b=1).reductions(n, unit)
+            yield from Beta(a=1, b=1).reductions(n, unit)
         yield Reduction(
             "maximum",
             lambda y: y.max(axis=1),

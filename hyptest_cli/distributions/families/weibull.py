@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 lazy from numpy.random import Generator
 
-from hyptest_cli.distributions.families import build
 from hyptest_cli.distributions.families._gamma_sums import power_sums
 from hyptest_cli.distributions.families._ratio_orders import gamma_orders, weibull_orders
 from hyptest_cli.distributions.family import Family
@@ -15,16 +14,11 @@ from hyptest_cli.distributions.leading_term import LeadingTerm
 from hyptest_cli.distributions.likeliest import Likeliest
 from hyptest_cli.distributions.parameters import positive, shape_parameter
 from hyptest_cli.distributions.scalar import RatioOrder, Reduction, Scalar
-from hyptest_cli.numerics.elementwise import (
-    Value,
-    equals,
-    log,
-    maximum,
-    where,
-)
+from hyptest_cli.numerics.elementwise import Value, equals, log, maximum, where
 from hyptest_cli.numerics.logspace import log_complement
 from hyptest_cli.numerics.tolerances import HUGE, TINY
 from hyptest_cli.numerics.types import Floats
+lazy from hyptest_cli.distributions.families.gamma import Gamma
 
 # Derived: below this, 1 − e^−H equals H to rounding, and log H can be had without underflow.
 _SMALL_HAZARD = 1e-100
@@ -84,7 +78,7 @@ class Weibull(Family):
 
     def _sum_of(self, n: int) -> Scalar | None:
         """At shape 1, a sum of exponentials is gamma."""
-        return build("gamma", shape=n, scale=self.scale) if self.memoryless else None
+        return Gamma(shape=n, scale=self.scale) if self.memoryless else None
 
     def reductions(self, n: int, unit: float) -> Iterator[Reduction]:
         """Y^k is exponential, so Σ y^k is sufficient among states of one shape."""

@@ -41,7 +41,7 @@ def log_sf_of_many(z: Floats) -> Floats:
     return result
 
 
-def _hazard[Z: (float, "Floats")](z: Z) -> Z:
+def _hazard[Z: (float, Floats)](z: Z) -> Z:
     """The density over the upper tail for a large z, by Laplace's continued fraction."""
     value = z
     for k in range(_FRACTION_DEPTH, 0, -1):

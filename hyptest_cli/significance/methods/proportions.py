@@ -5,15 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import count
 
-from hyptest_cli.numerics.elementwise import (
-    Value,
-    exp,
-    hypot,
-    maximum,
-    minimum,
-    sqrt,
-    where,
-)
+from hyptest_cli.numerics.elementwise import Value, exp, hypot, maximum, minimum, sqrt, where
 from hyptest_cli.numerics.tolerances import TINY
 from hyptest_cli.significance.inputs import SuccessInputs
 from hyptest_cli.significance.options import GREATER, LESS, TWO_SIDED
