@@ -20,14 +20,13 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 
-from hyptest_cli.numerics.highs import new_solver, run
+from hyptest_cli.numerics.highs import SMALLEST_ENTRY, new_solver, run
 from hyptest_cli.numerics.types import Bools, Floats, Ints
 
 _TOLERANCE = 1e-10  # Derived: the least that HiGHS accepts
 # Tuned: the objective is multiplied by this, since the tolerances of many reduced costs add up.
 _OBJECTIVE_SCALE = 1e3
 _LARGEST_ENTRY = 1e3  # Tuned: a column with a larger entry is scaled down to this
-_LEAST_ENTRY = 1e-12  # Derived: HiGHS drops smaller ones
 _ROUNDING = 1e-13  # Derived: of a row, or a share, that is summed from many terms
 _MOST_REFINEMENTS = 4  # Tuned: each gains about six digits
 _MOST_PASSES = 2000  # a guard only: a hundred states take dozens
@@ -116,7 +115,7 @@ class _Programme:
         changes = (mass[cells] * (costs[decisions] - costs[self.first[cells]])) @ rows.T
         scales = np.maximum(np.abs(changes).max(axis=1) / _LARGEST_ENTRY, 1.0)
         entries = np.column_stack([changes, np.ones(len(cells))]) / scales[:, None]
-        column, row = np.nonzero(np.abs(entries) > _LEAST_ENTRY)
+        column, row = np.nonzero(np.abs(entries) > SMALLEST_ENTRY)
         self.solver.addCols(
             len(cells),
             np.zeros(len(cells)),

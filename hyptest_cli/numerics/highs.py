@@ -16,7 +16,7 @@ _MOST_NODES = 20_000
 # Derived: an integer programme is solved to the accuracy that is stated for a table of likelihoods.
 _INTEGER_TOLERANCE = 1e-9
 # Derived: HiGHS drops matrix entries under a threshold, and this is the least one that it accepts.
-_SMALLEST_ENTRY = 1e-12
+SMALLEST_ENTRY = 1e-12
 
 
 def least_last_variable(matrix: Floats, lower: Floats, upper: Floats) -> highspy.HighsLp:
@@ -37,7 +37,7 @@ def least_last_variable(matrix: Floats, lower: Floats, upper: Floats) -> highspy
 
 def new_solver(**options: str | float) -> highspy.Highs:
     solver = highspy.Highs()
-    defaults = {"output_flag": False, "threads": 1, "small_matrix_value": _SMALLEST_ENTRY}
+    defaults = {"output_flag": False, "threads": 1, "small_matrix_value": SMALLEST_ENTRY}
     for option, value in (defaults | options).items():
         solver.setOptionValue(option, value)
     return solver

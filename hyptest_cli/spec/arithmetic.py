@@ -34,6 +34,10 @@ class Operation(NamedTuple):
     on_arrays: Callable[..., Value] | str  # a function, or the name of numpy's
     takes_several: bool = False  # whether, as a function, it takes two or more arguments
 
+    @property
+    def array_function(self) -> Callable[..., Value]:
+        return getattr(np, self.on_arrays) if isinstance(self.on_arrays, str) else self.on_arrays
+
     def apply(self, *operands: Value) -> Value:
         """The result. It raises as `math` does, and `MeaninglessError` with a cause of its own."""
         if any(map(is_array, operands)):
@@ -51,8 +55,7 @@ class Operation(NamedTuple):
         So 0 · inf and inf / inf have values, which are taken at the largest float. Any NaN that is
         left is a true error.
         """
-        named = self.on_arrays
-        function = getattr(np, named) if isinstance(named, str) else named
+        function = self.array_function
         with np.errstate(all="ignore"):
             result = function(*operands)
             undefined = np.isnan(result)

@@ -31,13 +31,13 @@ MAX_DIGITS = 400
 # Derived: a decimal this short, with an exponent below 200, lies between 1e-300 and 1e300.
 _MOST_PLAIN_CHARACTERS = 100
 
-_DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_NAME = r"[^\W\d]\w*"
+DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+NAME = r"[^\W\d]\w*"
 # The groups are a decimal, its percent sign, a name, an operator or bracket, and anything else.
-_TOKEN = re.compile(rf"\s*(?:({_DECIMAL})(\s*%)?|({_NAME})|(\*\*|[-+*/^()])|(\S))")
-_ENDS_IN_NAME = re.compile(rf"({_NAME})\s*$")
+_TOKEN = re.compile(rf"\s*(?:({DECIMAL})(\s*%)?|({NAME})|(\*\*|[-+*/^()])|(\S))")
+_ENDS_IN_NAME = re.compile(rf"({NAME})\s*$")
 _ENDS_IN_WHOLE = re.compile(r"(?<![\w.])[0-9]+$")
-_PLAIN = re.compile(rf"[+-]?{_DECIMAL}")
+_PLAIN = re.compile(rf"[+-]?{DECIMAL}")
 # In decimals joined by commas: any letter but an exponent's, or an exponent of 200 or more.
 _NOT_PLAIN = re.compile(r"[^-+.,0-9](?:(?<![eE])|[+-]?(?:[2-9][0-9]{2}|[0-9]{4}))")
 _DECIMAL_COMMA = "write the decimal mark as a point, and no thousands separator."
@@ -208,7 +208,7 @@ def plain_floats(texts: list[Any]) -> list[float] | None:
 
 
 def check_name(name: str) -> None:
-    if not re.fullmatch(_NAME, name):
+    if not re.fullmatch(NAME, name):
         hint = "Use letters, digits and _, and start with a letter."
         raise InputError(f"{quoted(name)} cannot name a parameter. {hint}", name)
 

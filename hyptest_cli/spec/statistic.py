@@ -8,7 +8,7 @@ worked out at once, exactly. Every name, and the size of every vector, is checke
 import ast
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
@@ -30,14 +30,13 @@ from hyptest_cli.distributions.statistic import (
 from hyptest_cli.errors import InputError, quoted, suggest
 from hyptest_cli.numerics.types import Floats
 from hyptest_cli.spec.arithmetic import FUNCTIONS, OPERATORS, MeaninglessError, Operation
-from hyptest_cli.spec.numbers import MAX_TOKENS, Number, evaluate
+from hyptest_cli.spec.numbers import DECIMAL, MAX_TOKENS, NAME, Number, evaluate
 from hyptest_cli.spec.reuse import reused
 
 MAX_CHARACTERS = 1_000_000
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?(?:\s*%)?"
 # The groups are a number or a name, an operator or bracket, and anything else.
-_TOKEN = re.compile(rf"\s*(?:({_NUMBER}|[^\W\d]\w*)|(\*\*|[<>]=?|[-+*/^(),\[\]])|(\S))")
+_TOKEN = re.compile(rf"\s*(?:({DECIMAL}(?:\s*%)?|{NAME})|(\*\*|[<>]=?|[-+*/^(),\[\]])|(\S))")
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "≥": ">=", "≤": "<="})
 _SYMBOLS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 _STEPS = {
@@ -236,9 +235,7 @@ def _applied(name: str, operation: Operation, *operands: _Part) -> _Part:
             return operand.node
         return Constant(float(operand[0] if isinstance(operand, list) else operand))
 
-    named = operation.on_arrays
-    function: Callable[..., Any] = getattr(np, named) if isinstance(named, str) else named
-    return widest._replace(node=Apply(name, tuple(map(node, operands)), function))
+    return widest._replace(node=Apply(name, tuple(map(node, operands)), operation.array_function))
 
 
 def _exactly(name: str, operation: Operation, operands: Sequence[Any]) -> Number:

@@ -87,7 +87,7 @@ class QuadraticForm(NamedTuple):
         excess = t - self.copies * float(self.mean.sum())
         if math.isinf(t) or not self.a.any():
             z = t if math.isinf(t) else excess / self.sd
-            return (_log_sf(-z), _log_sf(z))
+            return normal.log_sf(-z), normal.log_sf(z)
         if excess >= 0:
             upper = self._log_upper(t)
             return math.log1p(-math.exp(upper)), upper
@@ -257,7 +257,3 @@ def log1p_excess[Scalar: (np.float64, np.complex128)](y: NDArray[Scalar]) -> NDA
         q2 = q * q
         excess[small] = q * (q2 * (2 / 3 + q2 * (2 / 5 + q2 * (2 / 7 + q2 * 2 / 9))) - x)
     return excess
-
-
-def _log_sf(z: float) -> float:
-    return -math.inf if z == math.inf else normal.log_sf(z)

@@ -74,6 +74,10 @@ class ExactTest(ProportionTest):
         low, high = on_distinct(compute, self.alpha, *self.distribution.parameters)
         return self.distribution.possible(low, high)
 
+    @property
+    def least_p(self) -> Value:
+        return self.distribution.least_p(self.side)
+
     def null_curve(self) -> Curve:
         return self.distribution.curve(self.statistic)
 
@@ -87,10 +91,6 @@ class BinomialTest(ExactTest):
 
     def __init__(self, inputs: ProportionInputs) -> None:
         super().__init__(inputs, Binomial(inputs.n, inputs.p0))
-
-    @property
-    def least_p(self) -> Value:
-        return self.distribution.least_p(self.side)
 
     @property
     def critical_estimates(self) -> Ends:

@@ -58,10 +58,6 @@ class McNemarTest(ExactTest, PairedTest):
         self.statistic, self.std_error = self.wins, self.discordant**0.5 / self.n
 
     @property
-    def least_p(self) -> Value:
-        return self.distribution.least_p(self.side)
-
-    @property
     def critical_estimates(self) -> Ends:
         low, high = self.critical_statistics
         return (2 * low - self.discordant) / self.n, (2 * high - self.discordant) / self.n

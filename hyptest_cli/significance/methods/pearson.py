@@ -15,7 +15,7 @@ from hyptest_cli.numerics.special.gamma import log_gamma_density, log_gamma_tail
 from hyptest_cli.numerics.types import Floats
 from hyptest_cli.significance.inputs import CountInputs
 from hyptest_cli.significance.methods.count_tables import names_or_numbers
-from hyptest_cli.significance.methods.proportions import size_for_separation
+from hyptest_cli.significance.methods.proportions import ROUGH_P, size_for_separation
 from hyptest_cli.significance.null_distributions.counts import Hypergeometric, least_fisher_p
 from hyptest_cli.significance.options import TWO_SIDED
 from hyptest_cli.significance.proportion_measures import FEW_EXPECTED
@@ -84,8 +84,7 @@ class PearsonTest(CountTest):
 
     def remarks(self) -> Remarks:
         yield from super().remarks()
-        rough = f"An expected count is under {FEW_EXPECTED}, so this p-value is rough."
-        yield has_small_cell(self.expected), rough
+        yield has_small_cell(self.expected), ROUGH_P
 
     def null_curve(self) -> Curve:
         """It runs past the critical value, and past the statistic unless that is far out."""

@@ -16,7 +16,7 @@ from hyptest_cli.significance.likeliest_proportions import (
     likeliest_with_ratio,
     on_path,
 )
-from hyptest_cli.significance.methods.proportions import ProportionInputs, ProportionTest
+from hyptest_cli.significance.methods.proportions import ROUGH_P, ProportionInputs, ProportionTest
 from hyptest_cli.significance.options import GREATER, LESS
 from hyptest_cli.significance.pivots import Pivot, log_sf
 from hyptest_cli.significance.proportion_measures import FEW_EXPECTED
@@ -90,5 +90,4 @@ class ScoreTest(ProportionTest, Pivot):
 
     def remarks(self) -> Remarks:
         yield from super().remarks()
-        rough = f"An expected count is under {FEW_EXPECTED}, so this p-value is rough."
-        yield self.inputs.least_expected < FEW_EXPECTED, rough
+        yield self.inputs.least_expected < FEW_EXPECTED, ROUGH_P

@@ -14,6 +14,8 @@ from hyptest_cli.significance.proportion_measures import FEW_EXPECTED, cohens_h
 from hyptest_cli.significance.result import ALPHA_TOLERANCE, Ends, Remarks, SampleRow, TestResult
 lazy from hyptest_cli.significance.methods.equivalent_counts import least_p_of_counts
 
+ROUGH_P = f"An expected count is under {FEW_EXPECTED}, so this p-value is rough."
+
 
 class ProportionInputs(SuccessInputs):
     p0: Value = 0.5
@@ -145,5 +147,4 @@ class ProportionZTest(ProportionTest, Pivot):
 
     def remarks(self) -> Remarks:
         yield from super().remarks()
-        rough = f"An expected count is under {FEW_EXPECTED}, so this p-value is rough."
-        yield self.inputs.least_expected < FEW_EXPECTED, f"{rough} The method 'exact' is not."
+        yield self.inputs.least_expected < FEW_EXPECTED, f"{ROUGH_P} The method 'exact' is not."
