@@ -94,9 +94,7 @@ class FrameBlock(Block):
     ) -> None:
         super().__init__(origin, columns, lines, raw)
         self._floats: dict[tuple[int, bool], Floats] = {}
-        self._unmarked: set[int] = (
-            set()
-        )  # columns found to hold only whole numbers, plainly written
+        self._unmarked: set[int] = set()  # columns of only whole numbers, plainly written
         self._categories: dict[int, pl.Series] = {}
         self._two_labels: dict[int, _TwoLabels | None] = {}
 

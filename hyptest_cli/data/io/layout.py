@@ -34,9 +34,7 @@ class Layout(NamedTuple):
     rows: list[Row]  # the data rows of the head
     header: list[str] | None = None
     repeated: list[str] | None = None  # a row to pass over: the header, in files joined by cat
-    numbered: bool = (
-        True  # whether the columns go by 1, 2, ...: not if a row of the file names them
-    )
+    numbered: bool = True  # whether the columns go by 1, 2, ...: not if a row names them
     titled: bool = False  # whether text above the header is passed over
 
 

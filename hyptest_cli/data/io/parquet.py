@@ -60,9 +60,7 @@ def _as_plain_type(cells: pl.Series) -> pl.Series:
     if kind.is_integer() or kind in (pl.Boolean, pl.String):
         return cells
     if kind.is_float():
-        if (
-            kind != pl.Float64
-        ):  # a short float stands for its shortest decimal: 0.1, not 0.10000000149
+        if kind != pl.Float64:  # a short float stands for its shortest decimal, such as 0.1
             cells = cells.cast(pl.String).cast(pl.Float64)
         return cells.fill_nan(None)
     if isinstance(kind, pl.Datetime) and (kind.time_zone or "").startswith(("+", "-")):

@@ -1,7 +1,7 @@
 """Importing polars safely. Call `polars_import_error` before importing any module that uses it.
 
-Polars is the fast parser of large CSV files, and the reader of Parquet. It is imported only for
-those, since a small input would spend longer on the import than on its rows.
+Polars reads Parquet and data from Python, and parses and writes large amounts of text. It is
+imported only for those, since a small input would spend longer on the import than on its rows.
 """
 
 import os

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hyptest_cli.distributions.likeliest import Likeliest, Parameter
-from hyptest_cli.numerics.special.noncentral_gamma import log_boost
+from hyptest_cli.numerics.special.noncentral_gamma import log_hyp0f1
 from hyptest_cli.numerics.types import Floats
 
 # Tuned: the factored form is preferred until μ exceeds the size of the log density by this much.
@@ -17,7 +17,7 @@ def noncentral_log_ratios(likeliest: Likeliest, a: float, mu: Parameter, root_x:
     has rounding errors in proportion to μ, and the plain difference in proportion to the log
     density. Each observation takes the form whose error is smaller.
     """
-    log_series = log_boost(a, np.sqrt(mu.values) * root_x)
+    log_series = log_hyp0f1(a, np.sqrt(mu.values) * root_x)
     factored = (log_series - likeliest.pick(log_series)) - mu.difference()
     log_density = likeliest.pick(likeliest.log_densities)
     use_factored = np.abs(log_density) + _MARGIN > mu.values.max()

@@ -6,11 +6,11 @@ construction, with the separation of variables of Genz (1992): on orthonormal ax
 face k involves only the first k of them, each coordinate in turn is drawn from a truncated, nearly
 normal distribution.
 
-The mean of each is shifted towards where the later faces will need it, as in
-Botev (2017). He solves for the minimax shifts; here they come from the Lagrange multipliers of the
-nearest point, which is cheaper. A draw's weight is the normal density over the density that it was
-drawn from, or 0 if any other face rejects it. The mean weight is unbiased whatever the shifts and
-the chosen faces, which affect only the variance.
+The mean of each is shifted towards where the later faces will need it, as in Botev (2017). He
+solves for the minimax shifts; here they come from the Lagrange multipliers of the nearest point,
+which is cheaper. A draw's weight is the normal density over the density that it was drawn from, or
+0 if any other face rejects it. The mean weight is unbiased whatever the shifts and the chosen
+faces, which affect only the variance.
 """
 
 from typing import NamedTuple

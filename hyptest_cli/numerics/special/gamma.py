@@ -4,7 +4,7 @@ These are the regularized incomplete gamma functions. The smaller tail is comput
 is its complement. scipy's `gammainc` and `gammaincc` give it for moderate shapes and probabilities.
 They cannot serve alone: they underflow far out, and from a shape of about a million the lower one
 is wrong beyond 4.5 standard deviations. At a shape of 1e8 and 6 standard deviations, its logarithm
-is off by 0.34 (scipy 1.17). In those cases the tail is integrated instead, over log x, in which the
+is off by 0.34 (scipy 1.18). In those cases the tail is integrated instead, over log x, in which the
 density is log-concave for every shape.
 """
 

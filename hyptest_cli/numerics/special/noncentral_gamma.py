@@ -54,7 +54,7 @@ def log_noncentral_density(a: Value, mu: Value, x: Floats, log_x: Floats) -> Flo
     return np.where(x == np.inf, -np.inf, result)
 
 
-def log_boost(a: float, root: Floats) -> Floats:
+def log_hyp0f1(a: float, root: Floats) -> Floats:
     """log ₀F₁(; a; root²). With root² = μx, the density is the central one times e^−μ ₀F₁."""
     order = a - 1
     large = np.hypot(order, 2 * root) > _DEBYE_FROM
