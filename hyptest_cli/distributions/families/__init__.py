@@ -42,6 +42,6 @@ def family(name: str) -> type[Family]:
 
 
 def build(name: str, /, **parameters: Value) -> Family:
-    """A member of the named family, for a module that the family's own imports in turn."""
+    """A member of the named family, for a module that cannot import it without a circle."""
     constructor: Callable[..., Family] = family(name)
     return constructor(**parameters)

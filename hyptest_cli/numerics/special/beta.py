@@ -3,9 +3,9 @@
 These are the regularized incomplete beta function and its complement. The smaller tail is computed,
 and the larger is 1 minus that. scipy's `betainc` and `betaincc` give it for moderate shapes and
 probabilities. They cannot serve alone: they underflow far out, and they lose digits and speed when
-both shapes are large. At shapes near 1e12, `betainc` departs by 1e-9 from the tail found here, and
-is several times slower (scipy 1.17). In those cases the tail is integrated instead, over the log
-odds, in which the density is log-concave for all shapes.
+both shapes are large. With both at 1e12, `betainc` is off by up to 1e-3 of the tail (scipy 1.18).
+In those cases the tail is integrated instead, over the log odds, in which the density is log-
+concave for all shapes.
 
 Throughout, a and b are the shapes, and y is 1 − x.
 """
