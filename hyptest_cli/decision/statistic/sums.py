@@ -22,12 +22,12 @@ from hyptest_cli.decision.statistic.variable import (
     without_atom,
 )
 from hyptest_cli.distributions.compound.prior import MOST_ATOMS
-from hyptest_cli.distributions.families import build
 from hyptest_cli.distributions.families.gaussian import Gaussian
 from hyptest_cli.numerics.elementwise import Value
 from hyptest_cli.numerics.gaussian_mass.quadratic_form import QuadraticForm
 from hyptest_cli.numerics.types import Floats
 lazy from hyptest_cli.decision.statistic.order import log_at_least
+lazy from hyptest_cli.distributions.families.chi2 import ChiSquare
 lazy from hyptest_cli.distributions.families.gamma import Gamma
 lazy from hyptest_cli.numerics.special.saddle_point import log_binomial
 
@@ -46,7 +46,7 @@ def square_of(variable: Variable) -> Variable | None:
         df, mean, sd = 2, factor * vars(family).get("amplitude", 0.0), factor * vars(family)["sd"]
     else:
         return None
-    return Known(build("chi2", df=df, noncentrality=(mean / sd) ** 2, scale=sd * sd))
+    return Known(ChiSquare(df=df, noncentrality=(mean / sd) ** 2, scale=sd * sd))
 
 
 def closed_sum(copies: Copies) -> Variable | None:
@@ -66,7 +66,7 @@ def closed_sum(copies: Copies) -> Variable | None:
     shapes, mus, scales, factors, shifts = zip(*gammas)
     sizes = [factor * scale for factor, scale in zip(factors, scales)]
     if not gaussians and all(np.allclose(s, sizes[0], _SAME_SCALE, 0.0) for s in sizes):
-        total = build("chi2", df=2 * sum(shapes), noncentrality=2 * sum(mus), scale=scales[0] / 2)
+        total = ChiSquare(df=2 * sum(shapes), noncentrality=2 * sum(mus), scale=scales[0] / 2)
         return affine(Known(total), factors[0], sum(shifts))
     if any(part.is_batch for part in parts):
         return None

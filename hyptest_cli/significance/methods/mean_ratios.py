@@ -17,7 +17,7 @@ from hyptest_cli.significance.methods.preconditions import no_data
 from hyptest_cli.significance.pivots import Pivot, log_sf
 from hyptest_cli.significance.result import Ends, Remarks, SampleRow
 
-# Derived: of a mean or an sd to the second mean. Its square, and the interval's search, stay finite.
+# Derived: of a mean or an sd to the second mean. Its square and the interval's search stay finite.
 _LARGEST_RATIO = 1e100
 
 
