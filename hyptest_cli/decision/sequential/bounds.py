@@ -11,12 +11,13 @@ about 1 for each unit that its own bound moves out, which gives its first Jacobi
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import Placeholder, partial
 
 import numpy as np
 
 from hyptest_cli.decision.sequential.plan import TIE, StoppingRule, wald_bounds
-from hyptest_cli.numerics.random_walk.solve import Walk
+from hyptest_cli.numerics.random_walk.solve import QUADRATURE, ROUGH, Walk
+from hyptest_cli.numerics.random_walk.walk import Barriers, Exits
 from hyptest_cli.numerics.search.widening import growing_steps, widen_bracket
 from hyptest_cli.numerics.types import Floats
 
@@ -34,9 +35,10 @@ _MOST_ROUNDS = 300
 _BROYDEN_STEPS = 12  # Tuned: twice what it usually takes
 # Derived: a normal walk overshoots a distant bound by about 0.583 of a step's standard deviation.
 _OVERSHOOT = 0.583
-# Tuned: sums of counts are recognised as multiples of a span over at most so many. Their offset
-# may miss a multiple by this share of the span, which a thousand steps would not add up to a tie.
-_MOST_PARTS, _OFFSET_ROUNDING = 12, 1e-14
+
+type _Solver = Callable[[Walk, Barriers], Exits]
+# Of the miss and of the false alarm, given the distances of the lower and the upper bound from 0.
+type _Excesses = tuple[Callable[[float, float], float], Callable[[float, float], float]]
 
 
 def innermost(null: Walk) -> float:
@@ -46,14 +48,18 @@ def innermost(null: Walk) -> float:
 def threshold_for(null: Walk, arl: float) -> float:
     """A CUSUM's mean run under the null is at least e to its threshold, which ends the search."""
 
-    def shortfall(high: float) -> float:
-        exits = null.exits(StoppingRule(0.0, high).barriers, rough=True)
-        return math.log(arl) - math.log(exits.run_length)
+    def shortfall(exits: _Solver, target: float, high: float) -> float:
+        return float(np.log(target / exits(null, StoppingRule(0.0, high).barriers).run_length))
 
     limit = math.log(arl) + 1
-    accuracy = null.method(StoppingRule(0.0, limit).barriers).accuracy
-    threshold = _Search(accuracy, null.is_discrete).least(shortfall, innermost(null), limit)
-    assert threshold is not None
+    # Brownian motion has a mean run of 2(eʰ − h − 1) / σ², which it reaches near this threshold.
+    scale = null.size * math.sqrt(arl)
+    likely = min(math.log1p(scale + scale * scale / 2), limit)
+    barriers = StoppingRule(0.0, likely).barriers
+    search, threshold = _Search(null.method(barriers).accuracy, null.is_discrete), innermost(null)
+    for exits, margin in _passes(null, barriers):
+        excess = partial(shortfall, exits, arl * (1 - margin))  # a first pass must fall short
+        threshold = search.least(excess, threshold, limit, longest=likely) or limit
     return _on_lattice(null, threshold)
 
 
@@ -62,36 +68,39 @@ def bounds_for(
 ) -> StoppingRule | None:
     """None if the cut-off at `most` samples makes too many errors, whatever the bounds."""
 
-    def over_alpha(depth: float, high: float) -> float:
-        exits = null.exits(StoppingRule(-depth, high, most).barriers, rough=True)
-        return float(np.log(exits.p_high / alpha))
+    def over_alpha(exits: _Solver, margin: float, depth: float, high: float) -> float:
+        rate = exits(null, StoppingRule(-depth, high, most).barriers).p_high
+        return float(np.log(max(rate, 0.0) / alpha)) + margin
 
-    def over_beta(depth: float, high: float) -> float:
-        exits = alternative.exits(StoppingRule(-depth, high, most).barriers, rough=True)
-        return float(np.log(exits.p_low / beta))
+    def over_beta(exits: _Solver, margin: float, depth: float, high: float) -> float:
+        rate = exits(alternative, StoppingRule(-depth, high, most).barriers).p_low
+        return float(np.log(max(rate, 0.0) / beta)) + margin
 
     wald = StoppingRule(*wald_bounds(alpha, beta), most)
     search = _Search(null.method(wald.barriers).accuracy, null.is_discrete)
     least, limits = innermost(null), _BEYOND_WALD - np.log([beta, alpha])
-    if not null.is_discrete:
-        start = np.array([-wald.low, wald.high]) - _OVERSHOOT * null.size
-        found = search.broyden(
-            lambda x: np.array([over_beta(*x), over_alpha(*x)]), start, least, limits
-        )
-        if found is not None:
-            return StoppingRule(-float(found[0]), float(found[1]), most)
-    depth = high = least
-    for _ in range(_MOST_ROUNDS):
-        higher = search.least(partial(over_alpha, depth), high, limits[1], _LEFT_FOR_LATER)
-        if higher is None:
+    found = np.array([least, least])
+    for settings in _passes(null, wald.barriers):
+        excesses = partial(over_beta, *settings), partial(over_alpha, *settings)
+        if not null.is_discrete:
+            start = np.array([-wald.low, wald.high]) - _OVERSHOOT * null.size
+            if (both := search.broyden(excesses, start, least, limits)) is not None:
+                return StoppingRule(-float(both[0]), float(both[1]), most)
+        if (both := search.in_turn(excesses, found, limits)) is None:
             return None
-        deeper = search.least(partial(over_beta, high=higher), depth, limits[0], _LEFT_FOR_LATER)
-        if deeper is None:
-            return None
-        if (deeper, higher) == (depth, high):
-            return StoppingRule(-_on_lattice(null, depth), _on_lattice(null, high), most)
-        depth, high = deeper, higher
-    return None
+        found = both
+    return StoppingRule(-_on_lattice(null, found[0]), _on_lattice(null, found[1]), most)
+
+
+def _passes(null: Walk, barriers: Barriers) -> list[tuple[_Solver, float]]:
+    """For each pass of a search, its solver and the relative error to allow for.
+
+    Rates that jump take dozens of trials, and an accurate one may be slow. Then the coarsest
+    grid finds the bounds, and a second pass checks them and moves them out if need be.
+    """
+    if null.is_discrete and not null.is_quick(barriers):
+        return [(Walk.rough_exits, ROUGH), (Walk.exits, 0.0)]
+    return [(Walk.rough_exits if null.method(barriers) is QUADRATURE else Walk.exits, 0.0)]
 
 
 class _Search:
@@ -104,11 +113,17 @@ class _Search:
         self.margin, self.placing = (self.near, accuracy) if has_jumps else (0.0, self.near)
 
     def least(
-        self, excess: Callable[[float], float], start: float, limit: float, left: float = 0.0
+        self,
+        excess: Callable[[float], float],
+        start: float,
+        limit: float,
+        left: float = 0.0,
+        longest: float = math.inf,
     ) -> float | None:
         """The least bound from `start` up at which a falling excess is gone; or None.
 
         It may stop short of that, once no more than the share `left` of the excess remains.
+        Its first step is no longer than `longest`.
         """
         if (at_start := excess(start) + self.margin) <= self.near:
             return start
@@ -117,23 +132,36 @@ class _Search:
             value = excess(bound) + self.margin
             return 0.0 if -self.near <= value <= max(self.near, left * at_start) else value
 
-        points = growing_steps(start, max(at_start * (1 - left / 2), self.placing), limit)
-        if not (bracket := widen_bracket(f, start, at_start, points)):
+        step = max(min(at_start * (1 - left / 2), longest), self.placing)
+        if not (bracket := widen_bracket(f, start, at_start, growing_steps(start, step, limit))):
             return None
         while abs(bracket.a - bracket.b) > self.placing and not bracket.done:
             bound = bracket.guess()
             bracket.update(bound, f(bound))
         return bracket.a if bracket.fa <= 0 else bracket.b
 
-    def broyden(
-        self, excess: Callable[[Floats], Floats], x: Floats, least: float, limits: Floats
-    ) -> Floats | None:
+    def in_turn(self, excesses: _Excesses, x: Floats, limits: Floats) -> Floats | None:
+        """Each distance from 0 in turn, until neither moves; None if one passes its limit."""
+        (over_beta, over_alpha), (depth, high) = excesses, x.tolist()
+        for _ in range(_MOST_ROUNDS):
+            higher = self.least(partial(over_alpha, depth), high, limits[1], _LEFT_FOR_LATER)
+            if higher is None:
+                break
+            deeper = self.least(partial(over_beta, Placeholder, higher), depth, limits[0], _LEFT_FOR_LATER)
+            if deeper is None:
+                break
+            if (deeper, higher) == (depth, high):
+                return np.array([depth, high])
+            depth, high = deeper, higher
+        return None
+
+    def broyden(self, excesses: _Excesses, x: Floats, least: float, limits: Floats) -> Floats | None:
         """Both distances from 0 at once; None if they stray or do not settle."""
         jacobian, f, move = -np.eye(2), np.zeros(2), np.zeros(2)
         for _ in range(_BROYDEN_STEPS):
             if not ((x > least) & (x < limits)).all():
                 break
-            f, before = excess(x), f
+            f, before = np.array([excess(*x) for excess in excesses]), f
             if np.abs(f).max() <= self.near:
                 return x
             if move.any():
@@ -147,8 +175,6 @@ class _Search:
 
 def _on_lattice(null: Walk, bound: float) -> float:
     """If all sums are multiples of one unit, the multiple that stops the same ones."""
-    if lattice := null.lattice:
-        for unit in (lattice.span / parts for parts in range(1, _MOST_PARTS + 1)):
-            if abs(math.remainder(lattice.offset, unit)) < _OFFSET_ROUNDING * lattice.span:
-                return math.ceil(bound * (1 - TIE) / unit) * unit
+    if null.lattice and (unit := null.lattice.unit()):
+        return math.ceil(bound * (1 - TIE) / unit) * unit
     return float(bound)

@@ -31,9 +31,13 @@ _SPAN = 1 << 100  # Derived: the unit of phase is then far below the rounding of
 _ROUNDING = 1e-12
 # Tuned: the mass left between the bounds falls by about e^−100 before a walk counts as finished.
 _DECAYS = 100
-# Tuned: the multiplications that one walk may take, about a second's worth; what a call to numpy
-# costs in those units; and what a product of matrices costs for each cubed place.
-_MOST_WORK, _CALL, _PER_CUBE = 5e9, 5e4, 50
+# Tuned: the multiplications that one walk may take, a few seconds' worth, and those that are quick
+# enough for a search; what a call to numpy costs in those units; and what a product of matrices
+# costs for each cubed place.
+_MOST_WORK, _QUICK_WORK, _CALL, _PER_CUBE = 5e10, 2e8, 5e4, 50
+# Tuned: sums of counts are recognised as multiples of a span over at most so many. Their offset
+# may miss a multiple by this share of the span, which a thousand steps would not add up to a tie.
+_MOST_PARTS, _OFFSET_ROUNDING = 12, 1e-14
 
 
 class Lattice(NamedTuple):
@@ -54,6 +58,13 @@ class Lattice(NamedTuple):
         elif not (span := lattice_span([Term(1, finite.values, finite.masses)], _ROUNDING) or 0.0):
             return None
         return cls(offset, span, Points(np.round((atoms.values - offset) / span), atoms.masses))
+
+    def unit(self, rounding: float = _OFFSET_ROUNDING) -> float | None:
+        """That of which every sum is a multiple, if any."""
+        for unit in (self.span / parts for parts in range(1, _MOST_PARTS + 1)):
+            if abs(math.remainder(self.offset, unit)) < rounding * self.span:
+                return unit
+        return None
 
 
 class Chain:
@@ -81,10 +92,8 @@ class Chain:
         spread = min(len(masses), 2 * self.places)
         self.step_work = self.places * spread + _CALL
         self.product_work = _PER_CUBE * self.places**3 + (self.places + _DECAYS) * _CALL
-
-    @property
-    def is_feasible(self) -> bool:
-        return min(self.likely_steps * self.step_work, self.product_work) <= _MOST_WORK
+        work = min(self.likely_steps * self.step_work, self.product_work)
+        self.is_quick, self.is_feasible = work <= _QUICK_WORK, work <= _MOST_WORK
 
     def exits(self) -> Exits:
         reach = self.places + 2
@@ -94,7 +103,7 @@ class Chain:
         start[1 + self.start // _SPAN] = 1.0
         if self.product_work < self.likely_steps * self.step_work:
             return self._by_products(kernel, start)
-        return total_of(self._steps(kernel, start), 10 * _MOST_WORK / self.step_work)
+        return total_of(self._steps(kernel, start), 4 * _MOST_WORK / self.step_work)
 
     def _phase(self, steps: int) -> int:
         return (self.start + steps * self.turn) % _SPAN

@@ -49,6 +49,9 @@ class Grid:
         )
         self.moves = diffuse + atoms
         self.diffuse = Kernel.of(diffuse, -self.nodes) if diffuse.any() else None
+        # All that step further than the width leave alike, as the long tail of a count does.
+        values, masses = step.atoms
+        self.atoms = Points(values.clip(-reach, reach), masses).merged(0.0)
 
     def exits(self) -> Exits:
         if self.barriers.most_steps:
@@ -101,10 +104,10 @@ class Grid:
         low, high, most_steps, cut = self.barriers
         atoms, visited, work = Points(np.zeros(1), np.ones(1)), np.zeros(_PARTS + 1), 0
         for n in count(1):
-            work += len(atoms.values) * len(self.step.atoms.values) + _ATOMS_PER_STEP
+            work += len(atoms.values) * len(self.atoms.values) + _ATOMS_PER_STEP
             if work > _MOST_ATOMS:
                 raise too_long()
-            after = atoms.plus(self.step.atoms)
+            after = atoms.plus(self.atoms)
             is_last = n == most_steps
             is_low = after.values <= (cut if is_last else low)
             is_high = ~is_low if is_last else after.values >= high
@@ -112,7 +115,7 @@ class Grid:
             after = after.where(~(is_low | is_high)).merged(SAME_SUM)
             parts = ((after.values - low) * (_PARTS / (high - low))).astype(np.intp)
             visited += np.bincount(parts, after.masses, _PARTS + 1)
-            is_light = after.masses <= self.light * visited[parts]
+            is_light = after.masses / self.light <= visited[parts]
             yield atoms, Points.joined(Points(_EXITS, left), after.where(is_light))
             if not len((atoms := after.where(~is_light)).values):
                 return

@@ -6,7 +6,7 @@ agree. Those of the grid are first extrapolated to a spacing of 0, as by Richard
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ class Method(NamedTuple):
 CHAIN = Method("exact Markov chain of the count", 1e-8)
 QUADRATURE = Method("the integral equation of the run, by Gauss-Legendre quadrature", 1e-8)
 GRID = Method("the integral equation of the run, on a grid", 1e-4)
+ROUGH = 1e-3  # Tuned: the coarsest grid of a discrete walk seldom errs by more, relatively
 
 # Tuned: two answers must agree to this share of the accuracy, since a grid's error is irregular.
 _AGREEMENT = 0.25
@@ -39,6 +40,10 @@ _REMOTE, _REMOTE_AGREEMENT = 1e-20, 0.01
 _LEAST_CELLS, _CELLS_PER_STEP, _MOST_CELLS = 96, 1.5, 40_000
 # Tuned: the share at which an atom joins the coarsest grid, and its factor for each finer one.
 _LIGHT, _LIGHTER = 1e-3, 0.2
+# Derived: blurring counts this close together moves a bound, and so a log rate, by half as much.
+_DENSE = GRID.accuracy
+# Tuned: an offset is a multiple of a unit to within this share of a span, as small ratios round.
+_SLIP = 1e-11
 # Tuned: the atoms that a grid is fitted to, for which it may have one in so many more cells.
 _FITTED_ATOMS, _CHOICES = 8, 3
 
@@ -46,6 +51,7 @@ _FITTED_ATOMS, _CHOICES = 8, 3
 class Walk:
     def __init__(self, step: Step | NormalStep) -> None:
         self.step = step
+        self._known = cache(self._exits)
 
     @cached_property
     def size(self) -> float:
@@ -66,23 +72,66 @@ class Walk:
     def method(self, barriers: Barriers) -> Method:
         if isinstance(self.step, NormalStep):
             return QUADRATURE
-        return CHAIN if self.lattice and Chain(self.lattice, barriers).is_feasible else GRID
+        is_feasible = self.lattice and Chain(self.lattice, barriers).is_feasible
+        return CHAIN if is_feasible or self._aligned(barriers) else GRID
 
-    def exits(self, barriers: Barriers, rough: bool = False) -> Exits:
-        """With `rough`, as within a search, quadrature is not repeated to check it."""
+    def is_quick(self, barriers: Barriers) -> bool:
+        """Whether it is a chain that a search can afford to solve at every trial."""
+        is_small = self.lattice and Chain(self.lattice, barriers).is_quick
+        return bool(is_small or self._aligned(barriers))
+
+    def exits(self, barriers: Barriers) -> Exits:
+        return self._known(barriers)
+
+    def rough_exits(self, barriers: Barriers) -> Exits:
+        """For a search: the first answer, unchecked. That of a grid errs by about `ROUGH`."""
+        if isinstance(self.step, NormalStep):
+            return normal_exits(self.step, barriers, REFINEMENTS[0])
+        if self.is_quick(barriers):
+            return self.exits(barriers)
+        return next(_on_grids(self.step, barriers, math.inf if self.lattice else self._light))[1]
+
+    def _exits(self, barriers: Barriers) -> Exits:
         step, method = self.step, self.method(barriers)
         if isinstance(step, NormalStep):
-            answers = (normal_exits(step, barriers, each) for each in REFINEMENTS)
-            return next(answers) if rough else _settled(answers, method)
+            return _settled((normal_exits(step, barriers, each) for each in REFINEMENTS), method)
         if self.lattice and method is CHAIN:
-            return Chain(self.lattice, barriers).exits()
-        return _settled(_extrapolated(_on_grids(step, barriers)), method)
+            chain = Chain(self.lattice, barriers)
+            return chain.exits() if chain.is_quick else (self._aligned(barriers) or chain).exits()
+        return _settled(_extrapolated(_on_grids(step, barriers, self._light)), method)
+
+    @cached_property
+    def _light(self) -> float:
+        """The share at which an atom joins the coarsest grid.
+
+        Blurring it misplaces little more than the heaviest of its next steps, so where those are
+        all light it may join sooner. On a lattice, though, all are misplaced the same way.
+        """
+        assert isinstance(self.step, Step)
+        if self.lattice:
+            return math.inf if self.lattice.span <= _DENSE else _LIGHT
+        heaviest = float(self.step.atoms.masses.max(initial=0.0))
+        return _LIGHT / min(2 * heaviest, 1.0) if heaviest else math.inf
+
+    def _aligned(self, barriers: Barriers) -> Grid | None:
+        """If all sums are multiples of one unit, the grid of those multiples, which is exact.
+
+        Any other grid would put each bound up to half a unit out, however fine it was.
+        """
+        if isinstance(self.step, NormalStep) or not self.lattice or barriers.most_steps:
+            return None
+        if not (unit := self.lattice.unit(_SLIP)):
+            return None
+        first, last = math.floor(barriers.low / unit) + 1, math.ceil(barriers.high / unit) - 1
+        if not 0 < (cells := last - first + 1) <= _MOST_CELLS:
+            return None
+        return Grid(self.step, Barriers((first - 0.5) * unit, (last + 0.5) * unit), cells, math.inf)
 
 
-def _on_grids(step: Step, barriers: Barriers) -> Iterator[tuple[int, Exits]]:
+def _on_grids(step: Step, barriers: Barriers, light: float) -> Iterator[tuple[int, Exits]]:
     # A power of 2, so that the cells do not change with every small move of a bound.
     wanted = max(_CELLS_PER_STEP * barriers.width / step.spread(barriers.width), _LEAST_CELLS)
-    least, light = 1 << math.ceil(math.log2(wanted)), _LIGHT
+    least = 1 << math.ceil(math.log2(wanted))
     if 4 * least > _MOST_CELLS:
         raise too_long()
     while least <= _MOST_CELLS:
