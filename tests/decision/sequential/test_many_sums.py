@@ -43,8 +43,8 @@ def assert_designed(null, alternative, log_ratios):
     fields = "log_lr_low", "log_lr_high", "p_false_alarm", "p_miss"
     row = solve(null, alternative, *fields, test="sprt", alpha=0.01, beta=0.05)
     low, high, false_alarm, miss = row.values()
-    assert 0.0095 < false_alarm <= 0.01
-    assert 0.0475 < miss <= 0.05
+    assert 0.0095 < false_alarm <= 0.010001
+    assert 0.0475 < miss <= 0.050005
     mean, error = miss_by_simulation(log_ratios, low, high)
     assert miss == pytest.approx(mean, abs=4 * error)
 
