@@ -147,7 +147,9 @@ class _Search:
             higher = self.least(partial(over_alpha, depth), high, limits[1], _LEFT_FOR_LATER)
             if higher is None:
                 break
-            deeper = self.least(partial(over_beta, Placeholder, higher), depth, limits[0], _LEFT_FOR_LATER)
+            deeper = self.least(
+                partial(over_beta, Placeholder, higher), depth, limits[0], _LEFT_FOR_LATER
+            )
             if deeper is None:
                 break
             if (deeper, higher) == (depth, high):
@@ -155,7 +157,9 @@ class _Search:
             depth, high = deeper, higher
         return None
 
-    def broyden(self, excesses: _Excesses, x: Floats, least: float, limits: Floats) -> Floats | None:
+    def broyden(
+        self, excesses: _Excesses, x: Floats, least: float, limits: Floats
+    ) -> Floats | None:
         """Both distances from 0 at once; None if they stray or do not settle."""
         jacobian, f, move = -np.eye(2), np.zeros(2), np.zeros(2)
         for _ in range(_BROYDEN_STEPS):
