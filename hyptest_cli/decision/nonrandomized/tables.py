@@ -77,7 +77,7 @@ def _rounded(choice: Floats, masses: Floats) -> Ints:
     randomized = np.flatnonzero(np.count_nonzero(choice, axis=1) > 1)
     distinct_rows, group_of = np.unique(choice[randomized], axis=0, return_inverse=True)
     for group, row in enumerate(distinct_rows):
-        outcomes = randomized[group_of.ravel() == group]
+        outcomes = randomized[group_of == group]
         running_mass = np.cumsum(masses[outcomes] + TINY)
         running_share = running_mass / running_mass[-1] * (1 - ROUNDING)
         chosen[outcomes] = np.searchsorted(np.cumsum(row)[:-1], running_share)

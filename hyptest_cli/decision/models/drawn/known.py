@@ -60,7 +60,7 @@ class Patterns:
             if self._numbers.setdefault(row.tobytes(), len(self.tied)) == len(self.tied):
                 self.tied.append(row)
         known = np.array([self._numbers[row.tobytes()] for row in distinct], dtype=np.intp)
-        numbers[several] = known[which.ravel()]
+        numbers[several] = known[which]
         return numbers
 
 

@@ -92,7 +92,7 @@ def of_one_covariance(observation_model: ObservationModel, means: Floats) -> Cur
     """`means` are (states, 2), in sds of the whitened noise and from a central state."""
     distinct, which = np.unique(means + 0.0, axis=0, return_inverse=True)  # −0.0 + 0.0 is 0.0
     frame = _Frame(np.arange(len(distinct)), distinct @ _ROTATION)
-    return CurvedModel(observation_model, [frame], which.ravel())
+    return CurvedModel(observation_model, [frame], which)
 
 
 def of_several_covariances(
