@@ -25,3 +25,11 @@ class Parameters(NamedTuple):
     unknown: Mapping[str, str] = frozendict()  # each in words
     ranged: Mapping[int, RangedState] = frozendict()  # by the state's index
     held: Sequence[str] = ()  # the hidden parameters that are drawn once for all samples
+
+    def ranges_of(self, state: int) -> Mapping[str, tuple[float, float]]:
+        return self.ranged[state].ranges if state in self.ranged else {}
+
+    def point(self, state: int, shares: Sequence[float]) -> dict[str, float]:
+        """The values at these shares of a state's ranges."""
+        ranges = zip(self.ranges_of(state).items(), shares)
+        return {name: float((1 - s) * low + s * high) for (name, (low, high)), s in ranges}

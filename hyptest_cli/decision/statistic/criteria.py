@@ -45,18 +45,15 @@ class States:
         self.problem, self.rows = problem, verdict_rows(problem)
         self.at = cache(self._at)
         self.middles = [
-            self.at(k, (0.5,) * len(self._ranges(k))) for k in range(len(problem.states))
+            self.at(k, (0.5,) * len(problem.parameters.ranges_of(k)))
+            for k in range(len(problem.states))
         ]
-
-    def _ranges(self, state: int) -> dict[str, tuple[float, float]]:
-        ranged = self.problem.parameters.ranged
-        return dict(ranged[state].ranges) if state in ranged else {}
 
     def _at(self, state: int, place: Place) -> Member:
         problem = self.problem
         assert problem.observation_model and problem.statistic
-        (distributions, samples), ranges = problem.observation_model, self._ranges(state).items()
-        point = {name: (1 - s) * low + s * high for (name, (low, high)), s in zip(ranges, place)}
+        distributions, samples = problem.observation_model
+        point = problem.parameters.point(state, place)
         distribution = problem.parameters.ranged[state].at(point) if point else distributions[state]
         statistic = problem.statistic
         find = partial(distribution_of, statistic, distribution, samples)

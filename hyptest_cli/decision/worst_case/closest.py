@@ -36,7 +36,7 @@ def closest(models: RangedModels, one: int, other: int) -> Pair:
     rng, states = np.random.default_rng(0), (one, other)
     sources = [models.at(k, point) for k in states for point in models.lattice(k, (0, 0.5, 1))]
     y = np.concatenate([source.draw(rng, _DRAWS) for source in sources])
-    size = len(models.ranges(one))
+    size = len(models.parameters.ranges_of(one))
 
     def profile(state: int, point: Point) -> Floats:
         return np.clip(
@@ -44,9 +44,8 @@ def closest(models: RangedModels, one: int, other: int) -> Pair:
         )
 
     def points(shares: Floats) -> tuple[Point, Point]:
-        return models.point(one, shares[:size].tolist()), models.point(
-            other, shares[size:].tolist()
-        )
+        point = models.parameters.point
+        return point(one, shares[:size].tolist()), point(other, shares[size:].tolist())
 
     def residual(shares: Floats) -> Floats:
         return np.subtract(*map(profile, states, points(shares)))

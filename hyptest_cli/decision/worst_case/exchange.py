@@ -36,9 +36,8 @@ from hyptest_cli.numerics.types import Floats
 from hyptest_cli.progress import progress
 
 ACCURACY = 1e-6
-_SLACK = (
-    ACCURACY / 2.5
-)  # Tuned: by which a value may be worse; the false alarm's is then given back
+# Tuned: by how much a value may be worse. The limit on the false alarm is then lowered by as much.
+_SLACK = ACCURACY / 2.5
 _MOST_ROUNDS = 60  # Tuned: near a smooth worst case each round gains about half a digit
 _MOST_PAIRS = 16  # Tuned: of a null and another state, for which the closest values are sought
 _LOG_LEAST_WEIGHT = 25  # Tuned: a value whose weight is so far below the largest has none
@@ -112,7 +111,7 @@ def worst_points(
     exact = {models.shares(state, point): point for point in known}
 
     def point(place: Place) -> Point:
-        return exact[place] if place in exact else models.point(state, place)
+        return exact[place] if place in exact else models.parameters.point(state, place)
 
     def at(place: Place) -> float:
         return loss(adopted(*judged, models.model([models.at(state, point(place))])))

@@ -24,7 +24,7 @@ class RangedModels:
 
     def __init__(self, problem: Problem) -> None:
         assert problem.observation_model
-        self.problem, self.ranged = problem, problem.parameters.ranged
+        self.problem, self.parameters = problem, problem.parameters
         self.middles, self.samples = problem.observation_model
         members = [
             self.at(k, p) for k in range(len(self.middles)) for p in self.lattice(k, _SHARES)
@@ -33,26 +33,18 @@ class RangedModels:
         # Whether a rule of one of these models can be judged in another, by `adopted`.
         self.share_rules = bool(self.reducer) or isinstance(self.model(members), TableModel)
 
-    def ranges(self, state: int) -> dict[str, tuple[float, float]]:
-        return dict(self.ranged[state].ranges) if state in self.ranged else {}
-
     def lattice(self, state: int, shares: Sequence[float]) -> list[Point]:
         """Every combination of the values at these shares of a state's ranges."""
-        count = len(self.ranges(state))
-        return [self.point(state, each) for each in product(shares, repeat=count)]
-
-    def point(self, state: int, shares: Sequence[float]) -> Point:
-        ranges = zip(self.ranges(state).items(), shares)
-        return {
-            name: float((1 - share) * low + share * high) for (name, (low, high)), share in ranges
-        }
+        count = len(self.parameters.ranges_of(state))
+        return [self.parameters.point(state, each) for each in product(shares, repeat=count)]
 
     def shares(self, state: int, point: Point) -> tuple[float, ...]:
-        ranges = self.ranges(state).items()
+        ranges = self.parameters.ranges_of(state).items()
         return tuple((point[name] - low) / ((high - low) or 1.0) for name, (low, high) in ranges)
 
     def at(self, state: int, point: Point) -> Distribution:
-        return self.ranged[state].at(point) if state in self.ranged else self.middles[state]
+        ranged = self.parameters.ranged
+        return ranged[state].at(point) if state in ranged else self.middles[state]
 
     def model(self, distributions: Sequence[Distribution]) -> Model:
         observed = ObservationModel(distributions, self.samples)

@@ -103,7 +103,7 @@ def _candidates(models: RangedModels, state: int, known: Sequence[Point]) -> lis
     for one, other in combinations(shares, 2):
         distances = np.linalg.norm(shares - (one + other) / 2, axis=1)
         if distances.min() > (1 - SLACK) * np.linalg.norm(one - other) / 2:
-            points.append(models.point(state, ((one + other) / 2).tolist()))
+            points.append(models.parameters.point(state, ((one + other) / 2).tolist()))
     return [point for k, point in enumerate(points) if point not in [*known, *points[:k]]]
 
 

@@ -30,7 +30,7 @@ class Peak(NamedTuple):
 
 
 def peaks(loss: Callable[[Place], float], known: Sequence[Place]) -> list[Peak]:
-    """The local maxima, the highest first. On a flat loss, the first of `known` comes first."""
+    """The local maxima above all of `known`, the highest first; then the highest of `known`."""
     loss, dimensions = cache(loss), len(known[0])
     if not dimensions:
         return [Peak(loss(()), ())]
