@@ -20,6 +20,10 @@ class ObservationModel(NamedTuple):
     distributions: Sequence[Distribution]
     samples: int = 1
 
+    def null_first(self, null: int) -> ObservationModel:
+        """Two states, in the order of the null and the alternative."""
+        return self._replace(distributions=[self.distributions[null], self.distributions[1 - null]])
+
     def log_likelihoods(self, y: Floats) -> Floats:
         """(count, states), each row up to a constant."""
         if self.samples > 1 and links_samples(self.distributions):

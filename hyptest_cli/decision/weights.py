@@ -104,6 +104,11 @@ class Weights:
             joint[joint < _LOG_NEGLIGIBLE] = -np.inf
         return (shares @ np.exp(joint, out=joint)).T
 
+    def scaled(self) -> Floats:
+        """λ_j C[i, j] as (decisions, states), over the largest of them unless all are 0."""
+        log_weights = self.log_priors + np.log(self.costs)
+        return np.exp(log_weights - max(log_weights.max(), -HUGE))
+
     def optimal(
         self, log_likelihoods: Floats, tolerance: float | Floats = TIE, g: Floats | None = None
     ) -> Bools:

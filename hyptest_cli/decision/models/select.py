@@ -182,7 +182,7 @@ def _two_gaussians(observed: ObservationModel, null: int) -> Model | None:
     """Two Gaussians, of any dimension and number of samples."""
     if len(observed.distributions) != 2 or not _gaussians(observed):
         return None
-    return LogRatioModel(observed, GaussianLogRatio(_null_first(observed, null)), null)
+    return LogRatioModel(observed, GaussianLogRatio(observed.null_first(null)), null)
 
 
 def _one_component_gaussians(observed: ObservationModel, null: int) -> Model | None:
@@ -237,7 +237,7 @@ def _sum_of_log_ratios(observed: ObservationModel, null: int) -> Model | None:
     has_features = isinstance(first, Independent)
     if has_features != isinstance(second, Independent) or (first.shape and not has_features):
         return None
-    return LogRatioModel(observed, ratio_sum(_null_first(observed, null)), null)
+    return LogRatioModel(observed, ratio_sum(observed.null_first(null)), null)
 
 
 def _counts(observed: ObservationModel, null: int) -> Model | None:
@@ -309,8 +309,3 @@ def _on_the_mean(observed: ObservationModel, distributions: Sequence[Scalar]) ->
     """
     name = "y" if observed.samples == 1 else "mean"
     return ScalarModel(observed, distributions, name, lambda y: y.reshape(len(y), -1).mean(axis=1))
-
-
-def _null_first(observed: ObservationModel, null: int) -> ObservationModel:
-    ordered = [observed.distributions[null], observed.distributions[1 - null]]
-    return ObservationModel(ordered, observed.samples)

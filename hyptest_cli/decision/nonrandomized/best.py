@@ -50,8 +50,7 @@ class Nonrandomized(NamedTuple):
         """On a table whose rules were all searched, the decision for each outcome."""
         if not (isinstance(self.rule, TableRule) and self.among == ALL):
             return None
-        chosen = self.rule.rows().argmax(axis=1).tolist()
-        return {outcome: decisions[k] for outcome, k in zip(self.rule.model.outcomes, chosen)}
+        return self.rule.by_outcome(decisions)
 
 
 class _Optimum(NamedTuple):

@@ -64,7 +64,7 @@ def _minimax_losses(problem: Problem, design: Design) -> _Losses:
 
 def _neyman_pearson_losses(problem: Problem, design: Design, alpha: float) -> _Losses:
     assert problem.verdicts
-    accept_null, reject_null = (int(verdict.argmax()) for verdict in problem.verdicts)
+    accept_null, reject_null = problem.verdicts.first_of_each()
     in_null, log_priors = problem.in_null, design.weights.log_priors
     alternatives = problem.alternatives
     costs = np.zeros(problem.costs.shape)

@@ -71,10 +71,8 @@ class WorstCaseSolution(Solution):
             )
         except ComputationError:
             return None
-        on_table, rule = None, best.design.rule
-        if isinstance(rule, TableRule):
-            picks = zip(rule.model.outcomes, rule.rows().argmax(axis=1).tolist())
-            on_table = {outcome: self.problem.decisions[k] for outcome, k in picks}
+        rule = best.design.rule
+        on_table = rule.by_outcome(self.problem.decisions) if isinstance(rule, TableRule) else None
         among = "nearby rules" if best.design.notes else "all rules" if on_table else "thresholds"
         return NonrandomizedFigures(among, on_table, best.performance)
 

@@ -65,9 +65,7 @@ class LikelyOutcomesModel(ListedOutcomes):
 
     def partition(self, weights: Weights) -> Partition:
         """A cell for each decision where it alone is best, and one for each outcome with a tie."""
-        log_weights = weights.log_priors + np.log(weights.costs)
-        scaled = np.exp(log_weights - max(log_weights.max(), -HUGE))  # all may be −inf
-        best = weights.optimal(self.log_p, _TIE, (scaled @ self._p).T).T
+        best = weights.optimal(self.log_p, _TIE, (weights.scaled() @ self._p).T).T
         has_tie = best.sum(axis=0) > 1
         masses = (best & ~has_tie) @ self._p.T
         tied = np.vstack([np.eye(len(best), dtype=bool), best.T[has_tie]])

@@ -22,7 +22,6 @@ from hyptest_cli.decision.models.rule import Rule
 from hyptest_cli.decision.observation_model import ObservationModel
 from hyptest_cli.decision.ties import Preference, break_ties
 from hyptest_cli.decision.weights import TIE, Exact, Weights
-from hyptest_cli.numerics.tolerances import HUGE
 from hyptest_cli.numerics.types import Bools, Floats, Ints
 
 # Tuned: arithmetic in fractions is slow. These limit outcomes × states × decisions, for a confusion
@@ -67,9 +66,7 @@ class TableModel(ListedOutcomes, Divisible):
         return self.log_p[statistic.astype(np.intp)]
 
     def partition(self, weights: Weights) -> Partition:
-        log_weights = weights.log_priors + np.log(weights.costs)
-        scaled = np.exp(log_weights - max(log_weights.max(), -HUGE))  # all may be −inf
-        tied = weights.optimal(self.log_p, TIE, (scaled @ self.p.T).T)
+        tied = weights.optimal(self.log_p, TIE, (weights.scaled() @ self.p.T).T)
         if weights.exact is not None and np.count_nonzero(tied) > len(tied):
             self._check_ties_exactly(tied, weights.exact)
         return _TablePartition(self, weights, tied, self.log_p)
@@ -159,6 +156,11 @@ class TableRule(Rule):
         if chosen.ndim == 1:
             return np.eye(self.decisions)[chosen.astype(np.intp, copy=False)]
         return chosen.astype(float, copy=False)
+
+    def by_outcome(self, decisions: Sequence[str]) -> dict[str, str]:
+        """The decision for each outcome, if the rule is not randomized."""
+        chosen = self.rows().argmax(axis=1).tolist()
+        return {outcome: decisions[k] for outcome, k in zip(self.model.outcomes, chosen)}
 
     def decide(self, statistic: Floats) -> Floats:
         return self.rows(statistic.astype(np.intp))

@@ -212,9 +212,7 @@ class SufficientLogRatio(LogRatioDistribution):
 
     def __init__(self, model: Model, null: int) -> None:
         self.model, self.null = model, null
-        distributions, samples = model.observation_model
-        null_first = [distributions[null], distributions[1 - null]]
-        self.observation_model = ObservationModel(null_first, samples)
+        self.observation_model = model.observation_model.null_first(null)
         self.method, self.accuracy = model.method(1 - np.eye(2)), model.accuracy
 
     def log_tails(self, t: float) -> Floats:
