@@ -29,7 +29,7 @@ from hyptest_cli.distributions.scalar import Scalar
 from hyptest_cli.distributions.statistic import IrreducibleError, value_at
 from hyptest_cli.errors import ComputationError
 from hyptest_cli.numerics.convolution.independent_sum import MAX_DRAWS, IndependentSum, Summands
-from hyptest_cli.numerics.convolution.term import NO_PANELS, NODES, TO_COEFFICIENTS, Term
+from hyptest_cli.numerics.convolution.term import NO_PANELS, NODES, Term, misfit
 from hyptest_cli.numerics.logspace import log_complement, log_difference
 from hyptest_cli.numerics.types import Floats
 
@@ -198,9 +198,6 @@ def _panels(
 ) -> Iterator[tuple[Floats, Floats]]:
     """The values and the log density at the nodes of panels that cover an interval."""
     centre, scale = min(family.centres_and_scales(), key=lambda m: max(start - m[0], m[0] - end))
-
-    def misfit(rows: Floats) -> Floats:
-        return np.abs((rows - rows[:, :1]) @ TO_COEFFICIENTS[:, -2:]).sum(axis=1)
 
     low, high = EDGES[:-1], EDGES[1:]
     for halvings in range(_MOST_HALVINGS + 1):

@@ -29,7 +29,7 @@ class Roc(NamedTuple):
     area: float  # under the second hypothesis's acceptances, against the first's rejections
 
 
-def dense_grid(line: Line, floor: float, gap: float = _MOST_GAP) -> Floats:
+def _dense_grid(line: Line, floor: float) -> Floats:
     """Thresholds that follow each state's tails down to the probability `floor`."""
     grid, log_floor = line.first_grid(), math.log(floor)
     with progress("Tracing the curve", None) as advance:
@@ -39,7 +39,8 @@ def dense_grid(line: Line, floor: float, gap: float = _MOST_GAP) -> Floats:
             ends = np.array([log_verdicts(tails[:, :-1], 0.0), log_verdicts(tails[:, 1:], 1.0)])
             gaps = np.ptp(np.exp(ends), axis=0).max(axis=(0, 2))
             log_gaps = np.ptp(np.maximum(ends, log_floor), axis=0).max(axis=(0, 2))
-            finer = line.divided(grid, (gaps > gap) | (log_gaps > -log_floor / _TAIL_POINTS))
+            is_sparse = (gaps > _MOST_GAP) | (log_gaps > -log_floor / _TAIL_POINTS)
+            finer = line.divided(grid, is_sparse)
             if len(finer) == len(grid):
                 break
             grid = finer
@@ -48,7 +49,7 @@ def dense_grid(line: Line, floor: float, gap: float = _MOST_GAP) -> Floats:
 
 def roc_of(line: Line, shares: Floats, floor: float) -> Roc:
     """`shares` is (2, states): the priors within the null, and within the alternative."""
-    grid = dense_grid(line, floor)
+    grid = _dense_grid(line, floor)
     inner = grid[np.isfinite(grid)]
     if line.is_discrete and 0 < len(line.atoms) <= _MOST_POINTS:
         grid = finer = np.union1d(grid, line.atoms)

@@ -12,6 +12,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from hyptest_cli.decision.statistic.function import Function
+from hyptest_cli.decision.statistic.listed import OPERATIONS
 from hyptest_cli.decision.statistic.variable import (
     APPROXIMATE,
     EDGES,
@@ -121,7 +122,7 @@ class Combination(Variable):
         a, b = (part.atoms for part in self.parts(None))
         if len(a) * len(b) > 16 * _MOST_TERMS:
             return NO_ATOMS
-        values = {"+": np.add, "*": np.multiply, "/": np.divide}[self.operator].outer(a, b)
+        values = OPERATIONS[self.operator].outer(a, b)
         return np.union1d(values[np.isfinite(values)], [] if self.operator == "+" else [0.0])
 
     def tails(self, t: Floats) -> Floats:

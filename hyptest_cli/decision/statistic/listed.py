@@ -8,7 +8,7 @@ from hyptest_cli.decision.statistic.variable import ON_ATOM, Table, Variable
 
 _MOST_PAIRS = 500_000  # Tuned: so many are sorted in about a tenth of a second
 _LOG_LEAST = -760.0  # Derived: a smaller probability changes no float
-_OPERATIONS = {"+": np.add, "*": np.multiply, "/": np.divide}
+OPERATIONS = {"+": np.add, "*": np.multiply, "/": np.divide}
 
 
 def listed_pair(operator: str, one: Variable | None, other: Variable | None) -> Table | None:
@@ -18,7 +18,7 @@ def listed_pair(operator: str, one: Variable | None, other: Variable | None) -> 
     if len(one.atoms) * len(other.atoms) > _MOST_PAIRS:
         return None
     log_p = np.add.outer(one.tails(one.atoms)[1], other.tails(other.atoms)[1])
-    values = _OPERATIONS[operator].outer(one.atoms, other.atoms)
+    values = OPERATIONS[operator].outer(one.atoms, other.atoms)
     if operator == "+":  # terms that cancel leave only rounding
         values[np.abs(values) <= ON_ATOM * np.abs(other.atoms)] = 0.0
     return Table(values[log_p > _LOG_LEAST], log_p[log_p > _LOG_LEAST])

@@ -6,6 +6,7 @@ is built up a variable at a time. Every term is positive, so small tails keep th
 """
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -55,9 +56,9 @@ class _Order(Variable):
             np.sort(np.broadcast_arrays(*column), axis=0)[rank - 1] for column in zip(*rows)
         )
 
+    @abstractmethod
     def _tails_from(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
         """Its two log tails at some cuts, from each part's, which are (parts, cuts)."""
-        raise NotImplementedError
 
     def _of_parts(self, t: Floats) -> Floats:
         distinct = {part: part.tails(t) for part in dict.fromkeys(self.parts)}

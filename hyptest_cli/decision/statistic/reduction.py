@@ -31,7 +31,6 @@ from hyptest_cli.decision.statistic.pieces import zero_divisor
 from hyptest_cli.decision.statistic.polynomial import polynomial
 from hyptest_cli.decision.statistic.sums import (
     Copies,
-    check_single,
     closed_sum,
     form_of_gaussians,
     square_of,
@@ -342,7 +341,8 @@ def _transformed(variable: Variable, function: Node) -> Variable:
 def _sum(copies: Copies) -> Variable:
     if total := closed_sum(copies):
         return total
-    check_single(copies)
+    if any(variable.is_batch for variable, _ in copies):
+        raise NotInBatch
     if total := listed_sum(copies):
         return total
     return Convolved(copies)

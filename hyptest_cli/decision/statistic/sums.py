@@ -13,7 +13,6 @@ import numpy as np
 from hyptest_cli.decision.statistic.variable import (
     NO_ATOMS,
     Known,
-    NotInBatch,
     Variable,
     affine,
     counts_around,
@@ -173,8 +172,3 @@ def form_of_gaussians(
     shift = 0.0 if abs(shift) <= _SAME_SCALE * len(a) * abs(constant) else shift
     form = QuadraticForm(a, b, a + depth, np.zeros(len(a)), copies)
     return affine(Quadratic(form), 1.0, copies * shift)
-
-
-def check_single(copies: Copies) -> None:
-    if any(variable.is_batch for variable, _ in copies):
-        raise NotInBatch

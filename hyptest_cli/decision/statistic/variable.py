@@ -120,10 +120,8 @@ def point(w: Floats, low: Value, high: Value, centre: Value, scale: Value) -> tu
 
 def with_atom(before: tuple[Floats, Floats], after: tuple[Floats, Floats]) -> Floats:
     """The three rows of `tails`, from the lower and upper tails just before t and just after."""
-    from_lower, from_upper = (
-        log_difference(after[0], before[0]),
-        log_difference(before[1], after[1]),
-    )
+    from_lower = log_difference(after[0], before[0])
+    from_upper = log_difference(before[1], after[1])
     return np.array([before[0], np.where(after[0] < before[1], from_lower, from_upper), after[1]])
 
 

@@ -46,12 +46,17 @@ def _chebyshev(u: Floats) -> Floats:
 
 
 # A row of values at the nodes, times this, gives the Chebyshev coefficients.
-TO_COEFFICIENTS = np.linalg.inv(_chebyshev(NODES))
+_TO_COEFFICIENTS = np.linalg.inv(_chebyshev(NODES))
+
+
+def misfit(rows: Floats) -> Floats:
+    """How badly a polynomial fits each row of values at the nodes: its last two coefficients."""
+    return np.abs((rows - rows[:, :1]) @ _TO_COEFFICIENTS[:, -2:]).sum(axis=1)
 
 
 @cache
 def _to_quarters() -> Floats:
-    return TO_COEFFICIENTS @ _chebyshev((np.arange(4)[:, None] + NODES).ravel() / 4)
+    return _TO_COEFFICIENTS @ _chebyshev((np.arange(4)[:, None] + NODES).ravel() / 4)
 
 
 def _quarters(rows: Floats) -> Floats:

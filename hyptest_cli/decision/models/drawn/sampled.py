@@ -4,8 +4,8 @@ Equally many observations are drawn from each state, and each gets its exact lik
 state, by quadrature. Together they are a sample from the average of the states' distributions. A
 draw from any state therefore counts towards state j, with the weight p_j / Σ_k p_k: the balance
 heuristic of Veach and Guibas (1995). So the errors of one state are found from the draws of those
-that it is mistaken for, too. Each batch of draws gives an
-independent estimate, from which come the standard errors.
+that it is mistaken for, too. Each batch of draws gives an independent estimate, from which come the
+standard errors.
 
 Errors may be so rare that no state draws them, as at a high SNR or a tiny α.
 The proposals of `affine.py` then join the states in that average.

@@ -21,7 +21,7 @@ from hyptest_cli.decision.models.scalar.grid import Grid
 from hyptest_cli.distributions.base import Distribution
 from hyptest_cli.distributions.scalar import Scalar
 from hyptest_cli.errors import ComputationError
-from hyptest_cli.numerics.convolution.term import LOG_FLOOR, NODES, TO_COEFFICIENTS
+from hyptest_cli.numerics.convolution.term import LOG_FLOOR, NODES, misfit
 from hyptest_cli.numerics.types import Bools, Floats
 
 # Tuned: a value past this is as good as infinite. Its square, times any draws, is still a float.
@@ -148,8 +148,8 @@ def _fits(panels: Points, matters: Bools, y_rounding: Floats) -> Bools:
     """
 
     def is_polynomial(rows: Floats, tolerance: Floats) -> Bools:
-        misfit = np.abs((rows - rows[:, :1]) @ TO_COEFFICIENTS[:, -2:]).sum(axis=1)
-        return np.isfinite(misfit) & (misfit <= tolerance + y_rounding * np.ptp(rows, axis=1))
+        error = misfit(rows)
+        return np.isfinite(error) & (error <= tolerance + y_rounding * np.ptp(rows, axis=1))
 
     values, sizes = panels.values, np.abs(panels.values).min(axis=1)
     log_density_size = np.abs(panels.log_weights.max(axis=2)).max(axis=1)

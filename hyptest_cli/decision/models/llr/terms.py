@@ -88,8 +88,8 @@ def ratio_in_last(distributions: Sequence[Distribution]) -> Term:
     log_atoms, log_density = atoms.log_weights[:, -1], panels.log_weights[..., -1]
     term = Term(1, atoms.values, log_atoms, panels.values, log_density).without_lighter(LOG_FLOOR)
     term = term.refined(_LOG_REFINED)
-    _check_mass(term.log_mass())
     log_mass = term.log_mass()
+    _check_mass(log_mass)
     return term._replace(
         log_atoms=term.log_atoms - log_mass, log_density=term.log_density - log_mass
     )
