@@ -21,7 +21,7 @@ from hyptest_cli.workflows.solve import solve_for_fields
 lazy from hyptest_cli.report.curves import write_curves
 lazy from hyptest_cli.report.rows import RowWriter
 lazy from hyptest_cli.report.sweep import SweepWriter
-lazy from hyptest_cli.spec.validation import DIALECT, closed, validator
+lazy from hyptest_cli.spec.validation import DIALECT, FLOAT, WHOLE, Schema, closed, validator
 lazy from hyptest_cli.workflows.curve import curves
 lazy from hyptest_cli.workflows.decide import decide_rows
 lazy from hyptest_cli.workflows.design_curve import find_each
@@ -128,11 +128,12 @@ def find(
     destination, rows = _collecting(fields)
     documents = _documents(spec, overrides)
     sought, goal = _one(_axes(vary, "vary", ":"), "vary"), _one(_axes(target, "target"), "target")
-    if len(documents) == 1 and not over:
+    grid = [] if over is None else _axes(over, "over")
+    if len(documents) == 1 and not grid:
         write_results([find_value(documents[0], sought, goal)], destination)
     else:
         writer = SweepWriter(destination, goal)
-        find_each(documents, sought, goal, _axes(over, "over") if over else [], writer)
+        find_each(documents, sought, goal, grid, writer)
         writer.finish(plot=None)
     return rows
 
@@ -177,6 +178,7 @@ def decide(
     document, file = _beside_data(spec, data, columns, overrides)
     with RowWriter(destination) as writer:
         tell = destination.format.write_note
+        seed = None if seed is None else _seed(seed)
         decide_rows(document, file, seed, lambda block: writer.write(*block), tell)
     return rows
 
@@ -197,7 +199,8 @@ def fit(
     keywords describe the data, as in `decide`.
     """
     _check_choice(model, _MODELS, "model")
-    text = fit_spec(_file(data, columns, dialect), _column(label), model, smoothing)
+    added = _checked({"smoothing": str(smoothing)}, {"smoothing": FLOAT})["smoothing"]
+    text = fit_spec(_file(data, columns, dialect), _column(label), model, added)
     spec = FittedSpec(_loaded(text))
     spec._fitted = f"{text}\n"
     return spec
@@ -221,7 +224,7 @@ def evaluate(
     destination, rows = _collecting(fields)
     document, file = _beside_data(spec, data, columns, overrides)
     tell = destination.format.write_note
-    write_results([evaluate_rule(document, file, _column(label), seed, tell)], destination)
+    write_results([evaluate_rule(document, file, _column(label), _seed(seed), tell)], destination)
     return rows
 
 
@@ -250,8 +253,19 @@ def _loaded(text: str) -> dict[str, Any]:
 
 
 def _check_choice(given: str, choices: Sequence[str], argument: str) -> None:
-    if given not in choices:
+    if str(given) not in choices:
         raise InputError(f"{quoted(given)} is not known. {suggest(str(given), choices)}", argument)
+
+
+def _checked(keywords: Mapping[str, Any], forms: Mapping[str, Schema]) -> Any:
+    """Keywords that are no keys of a spec, read as if they were."""
+    return validator(closed(forms))(from_python(keywords).content, {})
+
+
+def _seed(seed: int) -> int:
+    if (whole := _checked({"seed": str(seed)}, {"seed": WHOLE})["seed"]) < 0:
+        raise InputError(f"{whole} is negative. Give 0 or more.", "seed")
+    return int(whole)
 
 
 def _documents(spec: Specs, overrides: Mapping[str, Any]) -> list[Document]:
@@ -271,7 +285,7 @@ def _documents(spec: Specs, overrides: Mapping[str, Any]) -> list[Document]:
 
 
 def _file(data: Data, columns: Names, dialect: Mapping[str, Any]) -> DataFile:
-    stated = validator(closed(DIALECT))(from_python(dialect).content, {})
+    stated = _checked(dialect, DIALECT)
     path = os.fspath(data) if isinstance(data, str | os.PathLike) else InMemory.named("data", data)
     return DataFile(path, StatedDialect(**stated), _names(columns))
 

@@ -58,7 +58,7 @@ class Design:
             return rule
         needed, most = self._fixed(plan.alpha, plan.beta, 0.0) or 0, plan.max_samples or 0
         hint = f" Even the best fixed test takes {needed:,}." if needed > most else ""
-        message = f"no bounds keep both rates if the sign of the sum decides at {most:,} samples"
+        message = f"no bounds keep both rates if the sign of the sum decides at sample {most:,}"
         raise InputError(f"{message}.{hint} Allow more, or larger error rates.", "max_samples")
 
     @np.errstate(all="ignore")
