@@ -40,6 +40,7 @@ _REMOTE, _REMOTE_AGREEMENT = 1e-20, 0.01
 _LEAST_CELLS, _CELLS_PER_STEP, _MOST_CELLS = 96, 1.5, 40_000
 # Tuned: the share at which an atom joins the coarsest grid, and its factor for each finer one.
 _LIGHT, _LIGHTER = 1e-3, 0.2
+_FEW_ATOMS = 8  # Tuned: a step of more raises that share in proportion, which bounds the work
 # Derived: blurring counts this close together moves a bound, and so a log rate, by half as much.
 _DENSE = GRID.accuracy
 # Tuned: an offset is a multiple of a unit to within this share of a span, as small ratios round.
@@ -105,13 +106,14 @@ class Walk:
         """The share at which an atom joins the coarsest grid.
 
         Blurring it misplaces little more than the heaviest of its next steps, so where those are
-        all light it may join sooner. On a lattice, though, all are misplaced the same way.
+        light or many it joins sooner. On a lattice, though, all are misplaced the same way.
         """
         assert isinstance(self.step, Step)
         if self.lattice:
             return math.inf if self.lattice.span <= _DENSE else _LIGHT
         heaviest = float(self.step.atoms.masses.max(initial=0.0))
-        return _LIGHT / min(2 * heaviest, 1.0) if heaviest else math.inf
+        many = len(self.step.atoms.masses) / _FEW_ATOMS
+        return _LIGHT * max(0.5 / heaviest, many, 1.0) if heaviest else math.inf
 
     def _aligned(self, barriers: Barriers) -> Grid | None:
         """If all sums are multiples of one unit, the grid of those multiples, which is exact.

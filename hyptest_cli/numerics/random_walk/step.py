@@ -141,9 +141,14 @@ def _spread_out(points: Points, width: float, spacing: float, reach: float) -> P
     nodes = 2 * (half := math.ceil(reach / width) + 4) + 1
     masses = points.where(is_near).on_grid(-half * width, width, nodes)
     fine = np.arange(-reach, reach + spacing, spacing)
-    below = np.interp(fine, (np.arange(nodes) - half + 0.5) * width, masses.cumsum())
+    edges = (np.arange(nodes + 1) - half - 0.5) * width
+    below = np.interp(fine, edges, np.r_[0.0, masses.cumsum()])
+    above = np.interp(fine, edges, np.r_[masses[::-1].cumsum()[::-1], 0.0])
+    # Each tail is a difference of its own small sums, or rounding would swamp a rare exit.
+    rising = np.diff(below, prepend=0.0, append=masses.sum())
+    falling = -np.diff(above, prepend=masses.sum(), append=0.0)
     values = np.r_[-np.inf, fine[:-1] + spacing / 2, np.inf]
-    near = Points(values, np.diff(below, prepend=0.0, append=masses.sum()))
+    near = Points(values, np.where(np.r_[below < above, False], rising, falling))
     return Points.joined(near, points.where(~is_near))
 
 

@@ -77,3 +77,19 @@ def test_a_cusum_for_a_tiny_shift_has_siegmunds_threshold():
     (threshold,) = solve(*pair, "log_lr_high", test="cusum", arl=10_000).values()
     corrected = threshold + 1.1652 * shift
     assert 2 * (math.expm1(corrected) - corrected) / shift**2 == pytest.approx(10_000, rel=1e-4)
+
+
+def test_a_feature_that_can_rule_a_state_out_leaves_a_rare_false_alarm_its_digits():
+    """The uniform feature ends one step in ten. The oracle draws the normal one, shifted."""
+    null, alternative = (
+        {"independent": {"u": {"uniform": {"low": k / 10, "high": 1 + k / 10}}, "z": normal}}
+        for k, normal in enumerate({"gaussian": {"mean": mean, "sd": 1}} for mean in (0, 1))
+    )
+    (rate,) = solve(null, alternative, "p_false_alarm", test="sprt", bounds=[-2, 28]).values()
+    rng, mean = np.random.default_rng(4), math.sqrt(0.25 - 2 * math.log(0.9))
+    sums, going = np.zeros(50_000), np.ones(50_000, bool)
+    while going.any():  # at this mean, the weight of a path is exp(−(mean + ½) · sum)
+        sums[going] += rng.normal(mean, 1, going.sum())
+        going = (sums > -2) & (sums < 28)
+    expected = np.mean(np.exp(-(mean + 0.5) * sums.clip(0)) * (sums >= 28))
+    assert rate == pytest.approx(expected, rel=0.02, abs=0)
