@@ -38,6 +38,9 @@ _REMOTE, _REMOTE_AGREEMENT = 1e-20, 0.01
 # Tuned: the coarsest grid has this many cells, and at least so many to the size of a step. The
 # finest takes Levinson's recursion a few seconds.
 _LEAST_CELLS, _CELLS_PER_STEP, _MOST_CELLS = 96, 1.5, 40_000
+# Tuned: those least cells, and the agreement, for a walk of atoms alone. Its error is the noise of
+# blurred atoms, which more cells reduce far more cheaply than following lighter atoms does.
+_OF_ATOMS = 1024, 0.5
 # Tuned: the share at which an atom joins the coarsest grid, and its factor for each finer one.
 _LIGHT, _LIGHTER = 1e-3, 0.2
 _FEW_ATOMS = 8  # Tuned: a step of more raises that share in proportion, which bounds the work
@@ -60,9 +63,13 @@ class Walk:
         step = self.step
         return min(math.hypot(*step), 1.0) if isinstance(step, NormalStep) else step.spread(1.0)
 
-    @property
+    @cached_property
     def is_discrete(self) -> bool:
-        return not isinstance(self.step, NormalStep) and self.step.all_atoms is not None
+        """Whether its figures jump: it has only atoms, of which most by mass are listed."""
+        step = self.step
+        if isinstance(step, NormalStep) or any(s.continuous.has_panels for s in step.summands):
+            return False
+        return step.all_atoms is not None or bool(step.atoms.masses.sum() > 0.5)
 
     @cached_property
     def lattice(self) -> Lattice | None:
@@ -99,7 +106,9 @@ class Walk:
         if self.lattice and method is CHAIN:
             chain = Chain(self.lattice, barriers)
             return chain.exits() if chain.is_quick else (self._aligned(barriers) or chain).exits()
-        return _settled(_extrapolated(_on_grids(step, barriers, self._light)), method)
+        cells, agreement = _OF_ATOMS if self.is_discrete else (_LEAST_CELLS, _AGREEMENT)
+        answers = _extrapolated(_on_grids(step, barriers, self._light, cells))
+        return _settled(answers, method, agreement)
 
     @cached_property
     def _light(self) -> float:
@@ -130,9 +139,11 @@ class Walk:
         return Grid(self.step, Barriers((first - 0.5) * unit, (last + 0.5) * unit), cells, math.inf)
 
 
-def _on_grids(step: Step, barriers: Barriers, light: float) -> Iterator[tuple[int, Exits]]:
+def _on_grids(
+    step: Step, barriers: Barriers, light: float, fewest: int = _LEAST_CELLS
+) -> Iterator[tuple[int, Exits]]:
     # A power of 2, so that the cells do not change with every small move of a bound.
-    wanted = max(_CELLS_PER_STEP * barriers.width / step.spread(barriers.width), _LEAST_CELLS)
+    wanted = max(_CELLS_PER_STEP * barriers.width / step.spread(barriers.width), fewest)
     least = 1 << math.ceil(math.log2(wanted))
     if 4 * least > _MOST_CELLS:
         raise too_long()
@@ -162,9 +173,9 @@ def _extrapolated(answers: Iterable[tuple[int, Exits]]) -> Iterator[Exits]:
         yield Exits(*(fine + change / ((many / few) ** 2 - 1)).tolist())
 
 
-def _settled(answers: Iterable[Exits], method: Method) -> Exits:
+def _settled(answers: Iterable[Exits], method: Method, agreement: float = _AGREEMENT) -> Exits:
     for coarse, fine in pairwise(map(np.array, answers)):
-        share = np.where(fine < _REMOTE, _REMOTE_AGREEMENT, _AGREEMENT * method.accuracy)
+        share = np.where(fine < _REMOTE, _REMOTE_AGREEMENT, agreement * method.accuracy)
         if (np.abs(fine - coarse) <= share * fine + LEAST_PROBABILITY).all():
             p_low, p_high = fine[:2].clip(0.0, 1.0).tolist()
             return Exits(p_low, p_high, max(float(fine[2]), 1.0))

@@ -49,14 +49,15 @@ def assert_designed(null, alternative, log_ratios):
     assert miss == pytest.approx(mean, abs=4 * error)
 
 
-def test_thirty_binary_features():
-    rng, null = np.random.default_rng(1), 0.1 + 0.02 * np.arange(30)
+@pytest.mark.parametrize("count", [6, 30])
+def test_binary_features(count):
+    rng, null = np.random.default_rng(1), 0.1 + 0.02 * np.arange(count)
     other = null + 0.08
     yes, no = np.log(other / null), np.log((1 - other) / (1 - null))
     assert_designed(
         coins(null.tolist()),
         coins(other.tolist()),
-        lambda n: np.where(rng.random((n, 30)) < null, yes, no).sum(axis=1),
+        lambda n: np.where(rng.random((n, count)) < null, yes, no).sum(axis=1),
     )
 
 
