@@ -65,7 +65,9 @@ def test_counts_of_two_families_with_a_long_tail():
     rng, y = np.random.default_rng(2), np.arange(50)
     ratios = stats.geom.logpmf(y + 1, 0.3) - stats.poisson.logpmf(y, 2)
     pair = {"poisson": {"mean": 2}}, {"geometric": {"p": 0.3}}
-    assert_designed(*pair, lambda n: ratios[rng.poisson(2, n)])
+    (miss,) = solve(*pair, "p_miss", test="sprt", bounds=[-2.6, 4.1]).values()
+    mean, error = miss_by_simulation(lambda n: ratios[rng.poisson(2, n)], -2.6, 4.1)
+    assert miss == pytest.approx(mean, abs=4 * error)
 
 
 def test_large_counts():
