@@ -293,7 +293,7 @@ def test_a_sweep_may_start_with_an_untested_group(hyptest, rows):
 def test_each_group_has_its_line(hyptest, monkeypatch):
     charts = []
     save = "hyptest_cli.report.sweep.save_charts"
-    monkeypatch.setattr(save, lambda title, drawn, path: charts.extend(drawn))
+    monkeypatch.setattr(save, lambda title, drawn, *rest: charts.extend(drawn))
     files = by_files(GROUP_A + GROUP_B)
     done = hyptest(
         "sweep", "t.yaml", "--vary=mu0=0:2", "--plot=p.png", "--format=json", files=files
