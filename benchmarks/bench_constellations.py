@@ -1,9 +1,8 @@
 """Bit error rates of constellations, whole process."""
 
-import shlex
 from collections.abc import Iterator
 
-from benchmarks.harness import Row, race, run, same_numbers
+from benchmarks.harness import Row, python, race, run, same_numbers
 
 PSK_SPEC = """
 parameters: {ebn0_db: 10}
@@ -21,7 +20,7 @@ def rows() -> Iterator[Row]:
         "`sweep`, bit errors of 16-PSK, 61 points",
         f"echo '{PSK_SPEC}' | hyptest sweep - --vary ebn0_db=0:15:0.25 --get bit_error_rate",
         "`sdr.PSK.ber`",
-        f"python -c {shlex.quote(PSK)}",
+        python(PSK),
         2,
         # The peer counts the bit errors of one symbol, and in 16-PSK the symbols differ slightly.
         agree=lambda ours, theirs: same_numbers(ours, theirs, 1e-3),

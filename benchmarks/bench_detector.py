@@ -1,11 +1,10 @@
 """`decide` on a large file, and `solve` on many labelled scores."""
 
-import shlex
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Row, data_file, race, run
+from benchmarks.harness import Row, data_file, python, race, run
 
 BPSK = "{priors: [0.7, 0.3], signals: {zero: -1, one: 1}, noise: {gaussian: {sd: 0.8}}}"
 # It decides about every other row, which is the most work that a running sum can be given.
@@ -61,7 +60,7 @@ def rows() -> Iterator[Row]:
         "`decide`, 2 million rows, CSV to CSV",
         f"hyptest decide {bpsk} {small}",
         "pandas and scipy",
-        f"python -c {shlex.quote(DECIDE)} {small}",
+        f"{python(DECIDE)} {small}",
         bar=3,
         turns=3,
     )
@@ -88,7 +87,7 @@ def rows() -> Iterator[Row]:
         "`solve`, 5 million scores",
         f"hyptest solve {spec} --get risk",
         "pandas and `roc_curve`",
-        f"python -c {shlex.quote(ROC)} {scores}",
+        f"{python(ROC)} {scores}",
         bar=2,
         turns=3,
     )

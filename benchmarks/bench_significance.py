@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.harness import Row, data_file, race, run
+from benchmarks.harness import Row, data_file, python, race, run
 
 SCIPY_T = """
 from scipy.stats import ttest_ind_from_stats
@@ -65,10 +65,6 @@ fwrite(data.table(d[, !c("n", "n2")], test = "ttest", method = "Welch's t-test",
   effect_size = estimate / sqrt((d$sd^2 + d$sd2^2) / 2), n = d$n, n2 = d$n2,
   n_missing = NA, notes = NA))
 """
-
-
-def python(script: str) -> str:
-    return f"python -c {shlex.quote(script)}"
 
 
 def rscript(script: str) -> str:

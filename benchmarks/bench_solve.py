@@ -1,13 +1,12 @@
 """`solve`, `sweep` and `find`, whole process, against the scripts that people write today."""
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 import hyptest_cli
-from benchmarks.harness import ROOT, Row, data_file, in_process, race, run, same_numbers
+from benchmarks.harness import ROOT, Row, data_file, in_process, python, race, run, same_numbers
 
 SMALL_TABLE = """
 import numpy as np
@@ -47,7 +46,7 @@ for x in np.linspace(0, 5, 201):
 
 
 def _python(script: str) -> str:
-    return f"python -c {shlex.quote(script)}"
+    return python(script)
 
 
 def _table(outcomes: int, states: int) -> Path:

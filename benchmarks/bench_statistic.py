@@ -1,9 +1,8 @@
 """Sweeps of a threshold on a `statistic`, whole process."""
 
-import shlex
 from collections.abc import Iterator
 
-from benchmarks.harness import Row, race, same_numbers
+from benchmarks.harness import Row, python, race, same_numbers
 
 ORDER_STATISTIC = """
 import numpy as np
@@ -26,14 +25,14 @@ def rows() -> Iterator[Row]:
         "`sweep`, order-statistic CFAR, 201 points",
         "hyptest sweep examples/cfar-os.yaml --vary snr_db=0:20:0.1 --get p_detection",
         "scipy's `quad` at each point",
-        f"python -c {shlex.quote(ORDER_STATISTIC)}",
+        python(ORDER_STATISTIC),
         2,
     )
     yield race(
         "`sweep`, linear detector on ten pulses, 101 points",
         "hyptest sweep examples/linear-detector.yaml --vary snr_db=0:10:0.1 --get p_detection",
         "`sdr.p_d`",
-        f"python -c {shlex.quote(LINEAR)}",
+        python(LINEAR),
         2,
         agree=lambda ours, theirs: same_numbers(ours, theirs, 0.02),  # sdr convolves on a grid
     )

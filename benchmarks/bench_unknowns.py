@@ -1,10 +1,9 @@
 """Problems with parameters that are not known."""
 
-import shlex
 from collections.abc import Iterator
 
 import hyptest_cli
-from benchmarks.harness import ROOT, Row, in_process, race, same_numbers
+from benchmarks.harness import ROOT, Row, in_process, python, race, same_numbers
 
 SWERLING = """
 import numpy as np
@@ -22,7 +21,7 @@ def rows() -> Iterator[Row]:
         "`sweep`, Swerling 1, 201 points",
         "hyptest sweep examples/swerling.yaml --vary snr_db=-10:30:0.2 --get p_detection",
         "scipy's `quad` at each point",
-        f"python -c {shlex.quote(SWERLING)}",
+        python(SWERLING),
         2,
         agree=lambda ours, theirs: same_numbers(ours, theirs, 1e-4),  # quad loses the far tail
     )

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import shlex
 import statistics
 import subprocess
 import sys
@@ -46,6 +47,12 @@ def run(command: str) -> Run:
             raise RuntimeError(f"exit {child.returncode}: {command}")
         out.seek(0)
         return Run(seconds, usage.ru_maxrss / 1024, out.read(1 << 16))
+
+
+def python(script: str) -> str:
+    """The shell line that runs a peer's script. sdr has its own Python, for its older numpy."""
+    interpreter = os.environ.get("HYPTEST_SDR", "python") if "sdr" in script else "python"
+    return shlex.join([interpreter, "-c", script])
 
 
 def same_numbers(ours: str, theirs: str, tolerance: float = 1e-6) -> bool:
