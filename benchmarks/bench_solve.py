@@ -45,10 +45,6 @@ for x in np.linspace(0, 5, 201):
 """
 
 
-def _python(script: str) -> str:
-    return python(script)
-
-
 def _table(outcomes: int, states: int) -> Path:
     def write(path: Path) -> None:
         import polars as pl
@@ -67,13 +63,13 @@ def _on(table: Path, flags: str) -> str:
 
 def rows() -> Iterator[Row]:
     script, solve = "a scipy.stats script", "hyptest solve examples/{}.yaml --get risk".format
-    yield race("`solve`, a small table", solve("screening"), script, _python(SMALL_TABLE), 2, 15)
-    yield race("`solve`, BPSK", solve("bpsk"), script, _python(BPSK), 1.7, 15)
+    yield race("`solve`, a small table", solve("screening"), script, python(SMALL_TABLE), 2, 15)
+    yield race("`solve`, BPSK", solve("bpsk"), script, python(BPSK), 1.7, 15)
     yield race(
         "`solve`, BPSK, the whole report",
         "hyptest solve examples/bpsk.yaml",
         script,
-        _python(BPSK),
+        python(BPSK),
         turns=15,
         agree=lambda ours, theirs: f"{float(theirs):.4g}" in ours,
     )
@@ -82,7 +78,7 @@ def rows() -> Iterator[Row]:
         "minimax, 100,000 outcomes and 4 states",
         _on(table, "--criterion minimax --get max_risk"),
         "one HiGHS programme through scipy",
-        f"{_python(MINIMAX)} {table}",
+        f"{python(MINIMAX)} {table}",
         8,
         3,
     )
@@ -94,14 +90,14 @@ def rows() -> Iterator[Row]:
         "`sweep`, ten pulses, 201 points",
         "hyptest sweep examples/radar-pulses.yaml --vary snr_db=-10:10:0.1 --get p_detection",
         "`sdr.p_d`",
-        _python(PULSES),
+        python(PULSES),
         2,
     )
     yield race(
         "`sweep`, a quadratic boundary, 201 points",
         f"echo '{QUADRATIC_SPEC}' | hyptest sweep - --vary x=0:5:0.025 --get p_error",
         "gx2",
-        _python(QUADRATIC),
+        python(QUADRATIC),
         5,
         3,
         lambda ours, theirs: same_numbers(ours, theirs, 1e-2),  # gx2 gives about three digits

@@ -53,7 +53,7 @@ class FittedSpec(dict[str, Any]):
         content = from_python(self).content
         if content == from_python(_loaded(self._fitted)).content:
             return self._fitted
-        tree = yaml.representer.SafeRepresenter(default_flow_style=None, sort_keys=False)
+        tree = yaml.representer.SafeRepresenter(default_flow_style=None, sort_keys=False)  # type: ignore[arg-type]
         # Every value is text by now, and BaseDumper quotes none for looking like a number.
         return yaml.serialize(
             tree.represent_data(content), Dumper=yaml.BaseDumper, allow_unicode=True

@@ -11,7 +11,7 @@ about 1 for each unit that its own bound moves out, which gives its first Jacobi
 
 import math
 from collections.abc import Callable
-from functools import Placeholder, partial
+from functools import partial
 
 import numpy as np
 
@@ -148,7 +148,7 @@ class _Search:
             if higher is None:
                 break
             deeper = self.least(
-                partial(over_beta, Placeholder, higher), depth, limits[0], _LEFT_FOR_LATER
+                partial(_at_height, over_beta, higher), depth, limits[0], _LEFT_FOR_LATER
             )
             if deeper is None:
                 break
@@ -175,6 +175,10 @@ class _Search:
             move = -np.linalg.solve(jacobian, f)
             x = x + move
         return None
+
+
+def _at_height(excess: Callable[[float, float], float], high: float, depth: float) -> float:
+    return excess(depth, high)
 
 
 def _on_lattice(null: Walk, bound: float) -> float:
