@@ -53,6 +53,7 @@ def evaluate(
       hyptest example bpsk > bpsk.yaml
       hyptest simulate bpsk.yaml --emit --trials 1000 | hyptest evaluate bpsk.yaml --label state
     """
-    destination = output.destination()
+    # Naming the workflow imports it, so that in `fit | evaluate -` it loads while `fit` works.
+    destination, workflow = output.destination(), evaluate_rule
     document, file = read_beside_data(flags, spec, data), DataFile(data, flags.dialect, columns)
-    write_results([evaluate_rule(document, file, label, seed, tell)], destination)
+    write_results([workflow(document, file, label, seed, tell)], destination)
