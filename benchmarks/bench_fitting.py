@@ -47,13 +47,13 @@ def _ten_million(small: Path) -> Iterator[Row]:
         raise RuntimeError(f"the errors differ: {counted.out} and {expected.out}")
     for name, done in ("fit", fitted), ("evaluate", counted):
         memory = f"{done.megabytes:.0f} MB; the aim is under 300"
-        yield Row(f"{name}, 10 million rows of 30 features", "", done.seconds, remark=memory)
+        yield Row(f"`{name}`, 10 million rows of 30 features", "", done.seconds, remark=memory)
 
 
 def rows() -> Iterator[Row]:
     path = data_file("labelled.csv", _write)
     yield race(
-        "fit and evaluate, 200,000 rows of 30 features",
+        "`fit` and `evaluate`, 200,000 rows of 30 features",
         f"hyptest fit {path} --label kind | hyptest evaluate - {path} --label kind --get p_error",
         "pandas and GaussianNB",
         f"{sys.executable} -c '{_PEER}' {path}",

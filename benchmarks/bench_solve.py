@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import hyptest_cli
+from benchmarks.bench_unknowns import EXAMPLES as WITH_UNKNOWNS
 from benchmarks.harness import ROOT, Row, data_file, in_process, python, race, run, same_numbers
 
 SMALL_TABLE = """
@@ -105,7 +106,8 @@ def rows() -> Iterator[Row]:
     scalar = [
         path
         for path in sorted((ROOT / "examples").glob("*.yaml"))
-        if (hyptest_cli.solve(path)[0].get("rule") or {}).get("statistic") in ("y", "mean", "sum")
+        if path.stem not in WITH_UNKNOWNS
+        and (hyptest_cli.solve(path)[0].get("rule") or {}).get("statistic") in ("y", "mean", "sum")
     ]
     seconds, name = max((in_process(lambda p=p: hyptest_cli.solve(p)), p.stem) for p in scalar)
     yield Row("the slowest scalar example, after imports", "", seconds, remark=f"{name}; aim 50 ms")
